@@ -1,0 +1,36 @@
+"""The `corvet` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from corvet import __version__
+from corvet.errors import CorvetError
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CorvetError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "folder",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    help="The study to work on. Other paths stay relative to where you are.",
+)
+@click.version_option(__version__)
+@click.pass_context
+def main(context: click.Context, folder: Path) -> None:
+    """From dog chest radiographs to an audited heart-size model.
+
+    A research tool, not a diagnostic device.
+    """
+    context.obj = folder

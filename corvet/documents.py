@@ -1,0 +1,69 @@
+"""Checked YAML and JSON documents: settings, protocols and stored records."""
+
+import difflib
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from corvet.errors import BadFileError
+
+MAX_YAML_BYTES = 1_000_000
+
+
+class Document(BaseModel):
+    """A constructed document is a valid one, and a misspelt key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def from_yaml(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate(read_yaml(path))
+        except ValidationError as error:
+            raise cls._explain(path, error) from None
+
+    @classmethod
+    def from_json(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise cls._explain(path, error) from None
+
+    @classmethod
+    def _explain(cls, path: Path, error: ValidationError) -> BadFileError:
+        faults = []
+        for fault in error.errors():
+            key = ".".join(map(str, fault["loc"])) or "the file"
+            message = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "extra_forbidden":
+                message = f"not a known key. {cls._suggest(str(fault['loc'][-1]))}"
+            elif fault["loc"] == ("format",):
+                message = f"format {fault['input']} is not one that this Corvet reads. Upgrade it"
+            elif isinstance(fault["input"], str | int | float | None) and fault["loc"]:
+                message += f", not {fault['input']!r}"
+            faults.append(f"{key}: {message}")
+        return BadFileError(path, "; ".join(faults))
+
+    @classmethod
+    def _suggest(cls, key: str) -> str:
+        schema = cls.model_json_schema()
+        parts = [schema, *schema.get("$defs", {}).values()]
+        known = {name for part in parts for name in part.get("properties", {})} - {key}
+        close = difflib.get_close_matches(key.lower(), sorted(known), n=1)
+        return f"Did you mean {close[0]}?" if close else "Remove it"
+
+
+def read_yaml(path: Path) -> Any:
+    """Parse as DVC does (YAML 1.2), so that both see the same values."""
+    try:
+        if path.stat().st_size > MAX_YAML_BYTES:
+            raise BadFileError(path, f"larger than {MAX_YAML_BYTES:,} bytes. Check the path")
+        return YAML(typ="safe").load(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadFileError(path, f"{error.strerror}. Check the path") from None
+    except UnicodeDecodeError:
+        raise BadFileError(path, "not UTF-8 text. Save it as UTF-8") from None
+    except (YAMLError, RecursionError) as error:
+        raise BadFileError(path, f"not valid YAML. Mend this and try again: {error}") from None

@@ -1,0 +1,1 @@
+"""Decoding, storing and viewing radiographs."""

@@ -1,0 +1,1 @@
+"""Reads, and the labels and audits that follow from them."""

@@ -1,0 +1,28 @@
+"""What an annotation file says, before its images are looked up."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from corvet.arrays import Points
+
+Shown = Literal["nothing", "prelabel", "unknown"]
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """One reader's complete set of points on one image."""
+
+    image: str  # as the file names it: a path, a name, a bare stem or a Corvet id
+    reader: str | None  # None where the file has no place for a reader
+    points: Points
+    shown: Shown = "unknown"
+    time: str | None = None  # ISO 8601, where the file states one
+
+
+@dataclass
+class AnnotationFile:
+    """A fault in one read costs that read alone; a fault in the whole file is a BadFileError."""
+
+    annotations: list[Annotation] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)  # why a read was left out, and the fix
+    notes: list[str] = field(default_factory=list)  # doubts about a read that was kept

@@ -1,0 +1,1 @@
+"""Inference from a released folder, without torch."""

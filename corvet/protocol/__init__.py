@@ -1,0 +1,1 @@
+"""What a study measures: landmarks, constraints, indices and tolerances."""

@@ -1,0 +1,37 @@
+format: 1
+name: vhs
+title: Vertebral heart score on a lateral thoracic radiograph of a dog
+
+# In DogHeart's order, A to F.
+landmarks:
+  carina: ventral border of the carina
+  apex: apex of the heart
+  short_cranial: cranial end of the heart's widest span, square to the long axis
+  short_caudal: caudal end of that span
+  t4_cranial: front of the fourth thoracic vertebra
+  t9_caudal: back of the ninth thoracic vertebra
+
+regions:
+  heart: the cardiac silhouette
+  t4: the body of the fourth thoracic vertebra
+
+constraints:
+  - {kind: right_angle, line: [short_cranial, short_caudal], to: [carina, apex]}
+  - {kind: same_direction, line: [short_cranial, short_caudal], to: [t4_cranial, t9_caudal]}
+
+indices:
+  vhs:
+    title: VHS
+    scale: 6
+    lengths: [[carina, apex], [short_cranial, short_caudal]]
+    over: [[t4_cranial, t9_caudal]]
+    plausible: [5, 20]
+    # Li & Zhang's benchmark classes. A quarter of healthy dogs are "large": never a finding.
+    classes:
+      names: [small, normal, large]
+      boundaries: [{value: 8.2, inclusive: true}, {value: 10}]
+    clinical_cutoffs:
+      - {name: with_echo_findings, value: 10.5, source: ACVIM 2019}
+      - {name: without_echo, value: 11.5, inclusive: true, source: ACVIM 2019}
+    bias_tolerance: 0.5
+    dispute_tolerance: 1.0

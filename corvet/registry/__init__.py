@@ -1,0 +1,1 @@
+"""Registration and promotion. Only this package imports MLflow."""

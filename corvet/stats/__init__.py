@@ -1,0 +1,1 @@
+"""Agreement, ROC analysis, splits and intervals."""

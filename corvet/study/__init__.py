@@ -1,0 +1,1 @@
+"""The study folder: its settings, inbox, private store and state."""

@@ -1,0 +1,1 @@
+"""One thin module a DVC stage, each with a `run(study)`."""
