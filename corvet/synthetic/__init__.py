@@ -1,0 +1,1 @@
+"""The demo's study: drawn radiographs, simulated readers and simulated echocardiography."""

@@ -1,0 +1,73 @@
+"""Write a cohort of synthetic dogs: films, masks, true landmarks and echo findings."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple, fields
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from corvet.arrays import Pixels, Points
+from corvet.errors import CorvetError
+from corvet.protocol.load import load_protocol
+from corvet.synthetic.dog import LANDMARKS, draw_dog
+from corvet.synthetic.echo import Echo, simulate_echo
+
+# OpenCV and zlib release the interpreter lock, so a second core can share the work.
+THREADS = 2
+
+
+def write_cohort(folder: Path, *, count: int, seed: int = 0) -> dict[str, Points]:
+    """Write `images/`, `masks/<region>/`, `truth.csv` and `echo.csv`; return points by image name.
+
+    A larger cohort from the same seed begins with the same dogs.
+    """
+    if count < 1 or seed < 0:
+        raise CorvetError(
+            f"A cohort needs a count of 1 or more and a seed of 0 or more, not {count} and {seed}."
+        )
+    names = [f"synthetic-{number:04d}.png" for number in range(1, count + 1)]
+    seeds = np.random.SeedSequence(seed).generate_state(count, np.uint64).tolist()
+    with ThreadPoolExecutor(THREADS) as pool:
+        truth = dict(zip(names, pool.map(partial(_write_dog, folder), names, seeds), strict=True))
+    _write_table(folder / "truth.csv", ["image", "landmark", "x", "y"], _truth_rows(truth))
+    echo_columns = ["image", *(field.name for field in fields(Echo)), "synthetic"]
+    _write_table(folder / "echo.csv", echo_columns, _echo_rows(truth, seeds))
+    return truth
+
+
+def _write_dog(folder: Path, name: str, seed: int) -> Points:
+    dog = draw_dog(seed)
+    _write_png(folder / "images" / name, dog.pixels)
+    for region, mask in dog.masks.items():
+        _write_png(folder / "masks" / region / name, mask.astype(np.uint8) * 255)
+    return dog.points
+
+
+def _write_png(path: Path, pixels: Pixels) -> None:
+    """The text chunk tells the pipeline to mark all that it makes from this file as synthetic."""
+    mark = PngInfo()
+    mark.add_text("corvet", "synthetic")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, pnginfo=mark, compress_level=1)
+
+
+def _truth_rows(truth: dict[str, Points]) -> Iterator[Sequence[object]]:
+    for name, points in truth.items():
+        for landmark, (x, y) in zip(LANDMARKS, points.tolist(), strict=True):
+            yield name, landmark, x, y
+
+
+def _echo_rows(truth: dict[str, Points], seeds: list[int]) -> Iterator[Sequence[object]]:
+    for (name, points), seed in zip(truth.items(), seeds, strict=True):
+        vhs = load_protocol("vhs").measure(points)["vhs"]
+        yield name, *astuple(simulate_echo(vhs, seed=seed)), "true"
+
+
+def _write_table(path: Path, columns: list[str], rows: Iterable[Sequence[object]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([columns, *rows])

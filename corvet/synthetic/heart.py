@@ -1,0 +1,71 @@
+"""The cardiac silhouette, and the four landmarks that its outline determines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corvet.arrays import Floats
+from corvet.synthetic.geometry import normal, rotation, spline
+
+# Clockwise from the carina. The first column runs towards the apex, in long axes; the second runs
+# cranially, in short axes. Most of a dog's heart lies in front of its long axis.
+SILHOUETTE = np.array(
+    [
+        (0.00, 0.00),
+        (0.10, -0.20),
+        (0.29, -0.37),
+        (0.55, -0.34),
+        (0.79, -0.25),
+        (0.95, -0.125),
+        (1.00, 0.01),
+        (0.935, 0.19),
+        (0.75, 0.46),
+        (0.47, 0.63),
+        (0.20, 0.60),
+        (0.025, 0.43),
+        (-0.035, 0.20),
+    ]
+)
+LEFT_ATRIUM = 1
+
+
+@dataclass(frozen=True)
+class Heart:
+    outline: Floats
+    landmarks: Floats  # carina, apex, short_cranial, short_caudal
+
+    @property
+    def carina(self) -> Floats:
+        return np.asarray(self.landmarks[0])
+
+    def placed(self, *, scale: float, carina: Floats) -> "Heart":
+        return Heart(
+            (self.outline - self.carina) * scale + carina,
+            (self.landmarks - self.carina) * scale + carina,
+        )
+
+
+def shape_heart(rng: np.random.Generator, *, roundness: float, enlargement: float) -> Heart:
+    """A heart about one unit long. Both options are in standard deviations from a typical dog."""
+    knots = SILHOUETTE.copy()
+    knots[1:] += rng.normal(0, 0.011, knots[1:].shape)
+    knots[LEFT_ATRIUM] += np.array([-0.025, -0.03]) * np.clip(enlargement, 0, 2)
+    knots[:, 1] *= 0.79 + 0.035 * roundness + 0.015 * enlargement
+    tilt = 68 - 3 * roundness + np.clip(rng.normal(0, 4), -9, 9)
+    outline = spline(knots, closed=True, steps=24) @ rotation(tilt)
+    apex = outline[np.linalg.norm(outline, axis=1).argmax()]
+    return Heart(outline, np.vstack([outline[0], apex, _widest_span(outline, apex)]))
+
+
+def _widest_span(outline: Floats, axis: Floats) -> Floats:
+    """The cranial and caudal ends of the longest chord that is square to the axis."""
+    frame = np.stack([axis / np.linalg.norm(axis), normal(axis)])
+    local = outline @ frame.T
+    local = np.roll(local, -local[:, 0].argmin(), axis=0)
+    tip = local[:, 0].argmax()
+    levels = np.linspace(0.1, 0.9, 400) * local[tip, 0]
+    caudal = np.interp(levels, *local[:tip].T)
+    cranial = np.interp(levels, *local[:tip:-1].T)
+    widest = (cranial - caudal).argmax()
+    ends = np.array([(levels[widest], side[widest]) for side in (cranial, caudal)])
+    return np.asarray(ends @ frame)
