@@ -1,0 +1,167 @@
+"""A table of points, one row a landmark: image, landmark, x, y, and maybe reader, shown, time."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corvet.arrays import Points
+from corvet.errors import BadFileError
+from corvet.labels.annotation import Annotation, AnnotationFile, Shown
+from corvet.labels.formats.geometry import unmeasurable
+from corvet.labels.readers import reader_name
+from corvet.protocol.model import Protocol
+from corvet.tables import is_missing, name_key, quoted, read_table
+
+COLUMNS = ("image", "landmark", "x", "y")
+OPTIONAL = ("reader", "shown", "time")
+
+
+class _Row(NamedTuple):
+    line: int
+    image: str
+    reader: str | None  # None with no reader column, "" where the cell is blank
+    landmark: str
+    point: tuple[float, float]
+    shown: str
+    time: str
+
+
+class _BadReadError(Exception):
+    """A fault that costs one read."""
+
+
+def read(path: Path, protocol: Protocol) -> AnnotationFile:
+    result, unsigned = AnnotationFile(), 0
+    for image, rows in _by_image(_rows(path)).items():
+        if not image:
+            result.refusals.append(f"{_lines(rows)}: the image is blank. Name it on every row")
+        elif all(row.reader == "" for row in rows):
+            unsigned += 1
+        else:
+            _add_image(result, rows, protocol)
+    if unsigned:
+        result.notes.append(
+            f"no reader has signed {unsigned} image{'s' * (unsigned > 1)}, whose points are "
+            "therefore not reads. To accept an image's points, put your name on each of its rows"
+        )
+    return result
+
+
+def _rows(path: Path) -> list[_Row]:
+    table = read_table(path, columns=COLUMNS, optional=OPTIONAL)
+    if not len(table):
+        raise BadFileError(path, "no rows under the header. Add one row a landmark")
+    readers, shown, times = (
+        table.text(name) if name in table else [""] * len(table) for name in OPTIONAL
+    )
+    names = [reader_name(text) for text in readers] if "reader" in table else [None] * len(table)
+    points = zip(table.numbers("x").tolist(), table.numbers("y").tolist(), strict=True)
+    columns = table.lines, table.text("image"), names, table.text("landmark"), points, shown, times
+    return [_Row(*cells) for cells in zip(*columns, strict=True)]
+
+
+def _by_image(rows: list[_Row]) -> dict[str, list[_Row]]:
+    images = defaultdict(list)
+    for row in rows:
+        images[row.image].append(row)
+    return images
+
+
+def _add_image(result: AnnotationFile, rows: list[_Row], protocol: Protocol) -> None:
+    reads = defaultdict(list)
+    for row in rows:
+        reads[row.reader].append(row)
+    if blank := reads.pop("", None):
+        result.refusals.append(
+            f"{_lines(blank)}: image {quoted(blank[0].image)} is only partly signed. "
+            "Put the reader's name on every row of the read"
+        )
+    for own in reads.values():
+        if blank and len(own) < len(protocol.landmarks):
+            continue  # the signed part of the read that was just refused
+        try:
+            result.annotations.append(_annotation(own, protocol))
+        except _BadReadError as error:
+            by = f" by {quoted(own[0].reader)}" if own[0].reader else ""
+            result.refusals.append(f"{_lines(own)}, image {quoted(own[0].image)}{by}: {error}")
+
+
+def _annotation(rows: list[_Row], protocol: Protocol) -> Annotation:
+    points = _points(rows, protocol)
+    if problem := unmeasurable(points, protocol):
+        raise _BadReadError(problem)
+    return Annotation(rows[0].image, rows[0].reader, points, _shown(rows), _time(rows))
+
+
+def _points(rows: list[_Row], protocol: Protocol) -> Points:
+    placed: dict[str, _Row] = {}
+    for row in rows:
+        name = _landmark(row, protocol)
+        if any(map(math.isnan, row.point)):
+            raise _BadReadError(f"{name} on line {row.line} lacks x or y. Fill in both")
+        if (first := placed.setdefault(name, row)).point != row.point:
+            where = f"lines {first.line} and {row.line}"
+            raise _BadReadError(f"{name} is repeated with different values on {where}. Keep one")
+    if missing := [name for name in protocol.landmarks if name not in placed]:
+        raise _BadReadError(f"the read lacks {', '.join(missing)}. Add a row for each")
+    return np.array([placed[name].point for name in protocol.landmarks])
+
+
+def _landmark(row: _Row, protocol: Protocol) -> str:
+    if row.landmark in protocol.landmarks:
+        return row.landmark
+    key = name_key(row.landmark)
+    names = [name for name in protocol.landmarks if name_key(name) == key]
+    if len(names) != 1:
+        raise _BadReadError(
+            f"{quoted(row.landmark)} on line {row.line} is not a landmark of the protocol "
+            f"{protocol.name}. Use one of {', '.join(protocol.landmarks)}"
+        )
+    return names[0]
+
+
+def _shown(rows: list[_Row]) -> Shown:
+    """One pre-labelled point is enough for a read not to be blind."""
+    stated = set()
+    for row in rows:
+        value = name_key(row.shown)
+        if value not in ("nothing", "prelabel", "unknown") and not is_missing(row.shown):
+            problem = f"shown is {quoted(row.shown)} on line {row.line}"
+            raise _BadReadError(f"{problem}. Write nothing or prelabel, or leave it blank")
+        stated.add(value)
+    if "prelabel" in stated:
+        return "prelabel"
+    return "nothing" if stated == {"nothing"} else "unknown"
+
+
+def _time(rows: list[_Row]) -> str | None:
+    """A read is made when its last point is placed."""
+    times = [_parse_time(row) for row in rows if not is_missing(row.time)]
+    latest = max(times, key=lambda time: time.replace(tzinfo=time.tzinfo or UTC), default=None)
+    return latest.isoformat() if latest else None
+
+
+def _parse_time(row: _Row) -> datetime:
+    try:
+        return datetime.fromisoformat(row.time)
+    except ValueError:
+        problem = f"the time {quoted(row.time)} on line {row.line} is not ISO 8601"
+        raise _BadReadError(f"{problem}. Write it as 2024-03-31 or 2024-03-31T14:05") from None
+
+
+def _lines(rows: Iterable[_Row]) -> str:
+    """As in "lines 2-7, 9"."""
+    runs: list[list[int]] = []
+    for row in rows:
+        if runs and runs[-1][1] == row.line - 1:
+            runs[-1][1] = row.line
+        else:
+            runs.append([row.line, row.line])
+    spans = [str(first) if first == last else f"{first}-{last}" for first, last in runs]
+    word = "line" if runs[0][0] == runs[-1][1] else "lines"
+    return f"{word} {', '.join(spans[:8])}{' and more' if spans[8:] else ''}"

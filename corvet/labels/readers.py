@@ -1,0 +1,8 @@
+"""Who made a read."""
+
+import unicodedata
+
+
+def reader_name(text: str) -> str:
+    """Names that differ only in case or spacing are one reader."""
+    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
