@@ -1,0 +1,164 @@
+"""How well readers agree on one index."""
+
+import heapq
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from corvet.arrays import Floats
+from corvet.documents import Document
+from corvet.errors import CorvetError
+from corvet.stats.icc import MAIN_FORM, Icc, intraclass
+
+__all__ = ["MAIN_FORM", "Agreement", "BlandAltman", "Icc", "Pair", "agreement", "bland_altman"]
+
+Ratings: TypeAlias = Mapping[str, Mapping[str, float]]  # by reader, then image
+
+MIN_IMAGES = 3
+LIMIT_SDS = 1.96
+# Groups of each size that the search for a block follows: all of them, for up to 13 readers.
+GROUPS_FOLLOWED = 2000
+
+
+class BlandAltman(Document):
+    """The mean difference, and the limits within which 95% of differences are expected."""
+
+    n: int
+    bias: float
+    sd: float
+    low: float
+    high: float
+
+
+class Pair(Document):
+    """Two readers on every image that they share: ICC(A,1), and `b` minus `a`."""
+
+    a: str
+    b: str
+    n: int
+    icc: Icc | None
+    bland_altman: BlandAltman
+
+
+class Agreement(Document):
+    """`n` and `readers` are those in `icc`: none where it is empty, and `message` says why."""
+
+    n: int = 0
+    readers: tuple[str, ...] = ()
+    icc: dict[str, Icc] = Field(default_factory=dict)
+    pairs: tuple[Pair, ...] = ()
+    uncompared: tuple[str, ...] = ()
+    message: str | None = None
+
+
+def bland_altman(first: ArrayLike, second: ArrayLike) -> BlandAltman:
+    """Of `second` minus `first`."""
+    first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    if first.shape != second.shape or first.size < 2 or not np.isfinite([first, second]).all():
+        raise CorvetError("Bland-Altman limits need 2 or more pairs of values, with none missing.")
+    bias, sd = float(np.mean(second - first)), float(np.std(second - first, ddof=1))
+    reach = LIMIT_SDS * sd
+    return BlandAltman(n=first.size, bias=bias, sd=sd, low=bias - reach, high=bias + reach)
+
+
+def agreement(ratings: Ratings) -> Agreement:
+    """`ratings[reader][image]`. A missing rating is left out, never given as NaN."""
+    ratings = {reader: ratings[reader] for reader in sorted(ratings) if ratings[reader]}
+    _check_finite(ratings)
+    shared = {pair: len(_shared(ratings, pair)) for pair in combinations(ratings, 2)}
+    compared = {reader for pair, count in shared.items() if count for reader in pair}
+    readers = _fullest_block(ratings)
+    icc = intraclass(_block(ratings, readers)) if readers else {}
+    return Agreement(
+        n=len(_shared(ratings, readers)) if icc else 0,
+        readers=readers if icc else (),
+        icc=icc,
+        pairs=tuple(_pair(ratings, *pair) for pair, count in shared.items() if count >= 2),
+        uncompared=tuple(reader for reader in ratings if reader not in compared),
+        message=_left_out(ratings, readers) if icc else _why_no_icc(ratings, readers),
+    )
+
+
+def _check_finite(ratings: Ratings) -> None:
+    for reader, values in ratings.items():
+        if not all(map(math.isfinite, values.values())):
+            raise CorvetError(f"A rating by {reader} is not a finite number. Leave it out.")
+
+
+def _shared(ratings: Ratings, readers: Sequence[str]) -> set[str]:
+    return set.intersection(*(set(ratings[reader]) for reader in readers))
+
+
+def _block(ratings: Ratings, readers: Sequence[str]) -> Floats:
+    images = sorted(_shared(ratings, readers))
+    return np.array([[ratings[reader][image] for reader in readers] for image in images], float)
+
+
+def _pair(ratings: Ratings, a: str, b: str) -> Pair:
+    block = _block(ratings, (a, b))
+    icc = intraclass(block).get(MAIN_FORM) if len(block) >= MIN_IMAGES else None
+    return Pair(a=a, b=b, n=len(block), icc=icc, bland_altman=bland_altman(*block.T))
+
+
+def _fullest_block(ratings: Ratings) -> tuple[str, ...]:
+    """The readers whose shared images hold most ratings; on a tie most images, then first names.
+
+    The choice never looks at the values, so it cannot favour readers who agree.
+    """
+    rated = _image_bits(ratings)
+    groups: dict[tuple[str, ...], int] = {(reader,): bits for reader, bits in rated.items()}
+    best: list[tuple[int, int, tuple[str, ...]]] = []
+    while groups := _one_reader_larger(groups, rated):
+        readers, bits = next(iter(groups.items()))
+        best.append((-len(readers) * bits.bit_count(), len(readers), readers))
+    return min(best)[2] if best else ()
+
+
+def _image_bits(ratings: Ratings) -> dict[str, int]:
+    """Each reader's images as the bits of a number, which intersect fast."""
+    images = list(set().union(*ratings.values()))
+    return {
+        reader: int.from_bytes(np.packbits([image in own for image in images]).tobytes())
+        for reader, own in ratings.items()
+    }
+
+
+def _one_reader_larger(
+    groups: dict[tuple[str, ...], int], rated: dict[str, int]
+) -> dict[tuple[str, ...], int]:
+    """The groups that share most images come first."""
+    larger = {
+        tuple(sorted((*group, reader))): common
+        for group, bits in groups.items()
+        for reader, own in rated.items()
+        if reader not in group and (common := bits & own).bit_count() >= MIN_IMAGES
+    }
+    kept = heapq.nsmallest(GROUPS_FOLLOWED, larger, lambda g: (-larger[g].bit_count(), g))
+    return {group: larger[group] for group in kept}
+
+
+def _why_no_icc(ratings: Ratings, readers: Sequence[str]) -> str:
+    if len(ratings) < 2:
+        count = "is only one" if ratings else "are none"
+        return f"An ICC needs two or more readers, and there {count}."
+    if not readers:
+        return f"An ICC needs {MIN_IMAGES} or more images that the same two readers have rated."
+    return "There is no ICC, since the ratings are constant from one image to the next."
+
+
+def _left_out(ratings: Ratings, readers: Sequence[str]) -> str | None:
+    used, images = len(_shared(ratings, readers)), len(set().union(*ratings.values()))
+    omitted = [f"{name} ({len(own)} rated)" for name, own in ratings.items() if name not in readers]
+    if used < images:
+        omitted.append(f"{images - used} of the {images} images")
+    if not omitted:
+        return None
+    return (
+        f"The ICC covers the {used} images rated by each of {', '.join(readers)}. "
+        f"It leaves out {', '.join(omitted)}. Each pair is compared on all the images it shares."
+    )

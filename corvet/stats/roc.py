@@ -1,0 +1,177 @@
+"""ROC analysis. A higher score means a positive case, and scores are never flipped."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from corvet.arrays import Floats
+from corvet.documents import Document
+from corvet.errors import CorvetError
+
+MIN_CASES = 2  # of each class: DeLong's variance needs two
+Z95 = NormalDist().inv_cdf(0.975)
+
+
+class Auc(Document):
+    auc: float
+    low: float
+    high: float
+
+
+class Cutoff(Document):
+    """A case is called positive when its score is above the threshold."""
+
+    threshold: float
+    sensitivity: float
+    specificity: float
+
+
+class Proportion(Document):
+    """With Wilson's 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class CutoffScore(Document):
+    """The 2 x 2 table of a cutoff. A rate is None where its class is absent."""
+
+    threshold: float
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    true_negatives: int
+    sensitivity: Proportion | None
+    specificity: Proportion | None
+
+
+class Comparison(Document):
+    """Two-sided. None where the AUCs differ but their difference has no variance."""
+
+    z: float | None
+    p: float | None
+
+
+def auc(scores: ArrayLike, truth: ArrayLike) -> Auc:
+    """The area under the curve, with DeLong's 95% interval clipped to [0, 1]."""
+    area, variance = _delong(*_wins(scores, truth))
+    reach = Z95 * math.sqrt(variance)
+    return Auc(auc=area, low=max(0.0, area - reach), high=min(1.0, area + reach))
+
+
+def compare(a: ArrayLike, b: ArrayLike, truth: ArrayLike) -> Comparison:
+    """DeLong's paired test of two scores on the same cases; z is positive where `a` is better."""
+    (positive_a, negative_a), (positive_b, negative_b) = _wins(a, truth), _wins(b, truth)
+    difference, variance = _delong(positive_a - positive_b, negative_a - negative_b)
+    if variance == 0:
+        return Comparison(z=None, p=None) if difference else Comparison(z=0, p=1)
+    z = difference / math.sqrt(variance)
+    return Comparison(z=z, p=math.erfc(abs(z) / math.sqrt(2)))
+
+
+def youden(scores: ArrayLike, truth: ArrayLike) -> Cutoff | None:
+    """The cutoff with most sensitivity plus specificity; None where none beats chance.
+
+    Of equal cutoffs the lowest wins, which misses the fewest positive cases.
+    """
+    positives, negatives = map(np.sort, _classes(scores, truth))
+    levels = np.union1d(positives, negatives)
+    found = len(positives) - np.searchsorted(positives, levels, side="right")
+    cleared = np.searchsorted(negatives, levels, side="right")
+    # Whole numbers, so that rounding never settles a tie.
+    merit = found * len(negatives) + cleared * len(positives)
+    best = int(np.argmax(merit))
+    if merit[best] <= len(positives) * len(negatives):
+        return None
+    return Cutoff(
+        threshold=_midway(levels[best], levels[best + 1]),
+        sensitivity=found[best] / len(positives),
+        specificity=cleared[best] / len(negatives),
+    )
+
+
+def score_cutoff(scores: ArrayLike, truth: ArrayLike, threshold: float) -> CutoffScore:
+    """How calling every score above `threshold` positive does on these cases, however few."""
+    values, positive = _cases(scores, truth)
+    called = values > threshold
+    found, cleared = int(np.sum(called & positive)), int(np.sum(~called & ~positive))
+    positives, negatives = int(np.sum(positive)), int(np.sum(~positive))
+    return CutoffScore(
+        threshold=threshold,
+        true_positives=found,
+        false_positives=negatives - cleared,
+        false_negatives=positives - found,
+        true_negatives=cleared,
+        sensitivity=wilson(found, positives),
+        specificity=wilson(cleared, negatives),
+    )
+
+
+def wilson(successes: int, trials: int) -> Proportion | None:
+    if not trials:
+        return None
+    centre = (successes + Z95**2 / 2) / (trials + Z95**2)
+    reach = Z95 * math.sqrt(successes * (1 - successes / trials) + Z95**2 / 4) / (trials + Z95**2)
+    return Proportion(
+        value=successes / trials,
+        low=centre - reach if successes else 0.0,
+        high=centre + reach if successes < trials else 1.0,
+    )
+
+
+def curve(scores: ArrayLike, truth: ArrayLike) -> tuple[Floats, Floats]:
+    """False and true positive rates, from (0, 0) to (1, 1)."""
+    from sklearn.metrics import roc_curve
+
+    positives, negatives = _classes(scores, truth)
+    positive = np.repeat([True, False], [len(positives), len(negatives)])
+    false_rate, true_rate, _ = roc_curve(positive, np.concatenate([positives, negatives]))
+    return false_rate, true_rate
+
+
+def _cases(scores: ArrayLike, truth: ArrayLike) -> tuple[Floats, NDArray[np.bool_]]:
+    values, classes = np.asarray(scores, dtype=float), np.asarray(truth)
+    if values.ndim != 1 or values.shape != classes.shape or not np.isfinite(values).all():
+        raise CorvetError("ROC analysis needs one finite score for each case.")
+    if not np.isin(classes, (0, 1)).all():
+        raise CorvetError("ROC analysis needs the truth of each case as 0 or 1.")
+    return values, classes.astype(bool)
+
+
+def _classes(scores: ArrayLike, truth: ArrayLike) -> tuple[Floats, Floats]:
+    values, positive = _cases(scores, truth)
+    positives, negatives = values[positive], values[~positive]
+    if min(len(positives), len(negatives)) < MIN_CASES:
+        raise CorvetError(
+            f"ROC analysis needs at least {MIN_CASES} positive and {MIN_CASES} negative cases, "
+            f"and has {len(positives)} positive and {len(negatives)} negative."
+        )
+    return positives, negatives
+
+
+def _wins(scores: ArrayLike, truth: ArrayLike) -> tuple[Floats, Floats]:
+    """For each case, the cases of the other class that it is rightly ranked against."""
+    positives, negatives = _classes(scores, truth)
+    return _count_below(positives, negatives), _count_below(-negatives, -positives)
+
+
+def _count_below(values: Floats, others: Floats) -> Floats:
+    """A tie counts as half. Sorting makes DeLong's method O(n log n)."""
+    others = np.sort(others)
+    return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / 2
+
+
+def _delong(positive_wins: Floats, negative_wins: Floats) -> tuple[float, float]:
+    """The area and its variance. Counts are exact, so a variance of zero is exactly zero."""
+    m, n = len(positive_wins), len(negative_wins)
+    variance = positive_wins.var(ddof=1) / (n**2 * m) + negative_wins.var(ddof=1) / (m**2 * n)
+    return float(positive_wins.sum() / (m * n)), float(variance)
+
+
+def _midway(below: float, above: float) -> float:
+    # Between neighbouring floats the middle can round up, and `above` would not be above it.
+    middle = below / 2 + above / 2
+    return float(middle if below <= middle < above else below)
