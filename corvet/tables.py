@@ -257,8 +257,11 @@ def _fitted(path: Path, header: _Row, rows: list[_Row], delimiter: str | None) -
     width = max(position for position, name in enumerate(header.cells, 1) if name)
     if delimiter is None:
         return [_Row(line, (cells + [""] * width)[:width]) for line, cells in rows]
-    # Some programs end every row but the header with a delimiter.
-    longest = max(len(header.cells), min((len(row.cells) for row in rows), default=0))
+    longest = len(header.cells)
+    # Some programs end every row but the header with a delimiter. With commas, a 10,5 that lacks
+    # its quotes looks the same, unless a decimal point shows that the file has no such numbers.
+    if delimiter != "," or "." in _proven_marks(cell for row in rows[:100] for cell in row.cells):
+        longest = max(longest, min((len(row.cells) for row in rows), default=0))
     for line, cells in rows:
         if not width <= len(cells) <= longest or any(cells[width:]):
             raise BadFileError(
@@ -422,7 +425,7 @@ def _number(cell: str, decimal_marks: set[str]) -> float:
     doubt = None if isinstance(cell, _Exact) else _MAYBE_THOUSANDS.fullmatch(text)
     if doubt and doubt[1] not in decimal_marks:
         whole = text.replace(doubt[1], "")
-        raise ValueError(f"may be a decimal or thousands. Write {text}0 or {whole}")
+        raise ValueError(f"is ambiguous. Write {text}0 if it is a decimal, else {whole}")
     value = float(text.replace(",", "."))
     if abs(value) > MAX_MAGNITUDE:
         raise ValueError("is too large to be a measurement. Correct it, or leave it blank")
