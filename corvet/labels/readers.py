@@ -5,4 +5,4 @@ import unicodedata
 
 def reader_name(text: str) -> str:
     """Names that differ only in case or spacing are one reader."""
-    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

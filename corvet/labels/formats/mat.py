@@ -1,21 +1,22 @@
 """DogHeart's MATLAB files: `six_points` and `VHS`, one file an image."""
 
-import warnings
+import io
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from corvet.arrays import Points
+from corvet.arrays import Floats, Points
 from corvet.errors import BadFileError
 from corvet.labels.annotation import Annotation, AnnotationFile
 from corvet.labels.formats.geometry import unmeasurable
+from corvet.labels.formats.mat_layout import small_real_arrays
 from corvet.protocol.load import load_protocol
 from corvet.protocol.model import Protocol
 
 SUFFIX = ".mat"
 PROTOCOL = "vhs"
 MAX_MAT_BYTES = 50_000_000
+VERSION_7_3 = (b"\x00\x02IM", b"\x02\x00MI")
 STORED_VHS_TOLERANCE = 0.051  # a value rounded to one decimal still agrees
 
 
@@ -37,48 +38,49 @@ def read(path: Path, protocol: Protocol) -> AnnotationFile:
     return AnnotationFile([Annotation(path.stem, None, points)], notes=_doubts(variables, vhs))
 
 
-def _load(path: Path) -> dict[str, Any]:
-    from scipy.io import loadmat
-
+def _load(path: Path) -> dict[str, Floats]:
     try:
         if path.stat().st_size > MAX_MAT_BYTES:
             problem = f"larger than {MAX_MAT_BYTES:,} bytes. Save six_points and VHS alone"
             raise BadFileError(path, problem)
-        # SciPy only warns of a variable that it cannot read, or that comes twice.
-        with path.open("rb") as file, warnings.catch_warnings(action="error"):
-            return dict(loadmat(file, variable_names=("six_points", "VHS")))
-    except BadFileError:
-        raise
-    except (FileNotFoundError, PermissionError) as error:
-        problem = f"{error.strerror}. Check the path"
-    except NotImplementedError:
-        problem = "a MATLAB v7.3 file. Save it again in MATLAB with save(..., '-v7')"
+        content = path.read_bytes()
+    except OSError as error:
+        raise BadFileError(path, f"{error.strerror}. Check the path") from None
+    if content[124:128] in VERSION_7_3:
+        raise BadFileError(path, "a MATLAB v7.3 file. Save it again with save(..., '-v7')")
+    try:
+        return _parse(content)
     except Exception:  # SciPy has no one error for a damaged file
-        problem = "damaged, or not a MATLAB file. Copy or export it again"
-    raise BadFileError(path, problem)
+        problem = "damaged, or not a MATLAB v5 to v7 file. Copy or export it again"
+        raise BadFileError(path, problem) from None
 
 
-def _six_points(path: Path, variables: dict[str, Any]) -> Points:
+def _parse(content: bytes) -> dict[str, Floats]:
+    """A variable that is not plain numbers comes back empty."""
+    from scipy.io import loadmat
+
+    plain = small_real_arrays(content)
+    names = [name for name in ("six_points", "VHS") if name in plain]
+    loaded = loadmat(io.BytesIO(content), variable_names=[name for name in names if plain[name]])
+    return {name: np.array(loaded[name] if plain[name] else [], np.float64) for name in names}
+
+
+def _six_points(path: Path, variables: dict[str, Floats]) -> Points:
     points = variables.get("six_points")
     if points is None:
         raise BadFileError(path, "no variable named six_points. Save the points under that name")
-    if not _is_real(points) or points.shape != (6, 2):
-        size = " x ".join(map(str, points.shape))
-        problem = f"six_points is {size} of {points.dtype}. Save 6 x 2 numbers, an (x, y) a row"
-        raise BadFileError(path, problem)
-    return np.array(points, dtype=np.float64)
+    if points.shape != (6, 2):
+        found = " x ".join(map(str, points.shape)) if points.size else "damaged or not numbers"
+        raise BadFileError(path, f"six_points is {found}. Save 6 x 2 numbers, an (x, y) a row")
+    return points
 
 
-def _doubts(variables: dict[str, Any], vhs: float) -> list[str]:
+def _doubts(variables: dict[str, Floats], vhs: float) -> list[str]:
     stored = variables.get("VHS")
     if stored is None:
         return []
-    if not _is_real(stored) or stored.size != 1:
+    if stored.size != 1:
         return [f"the stored VHS is not one number. The points give {vhs:.2f}, which is used"]
     if abs(stored.item() - vhs) <= STORED_VHS_TOLERANCE:
         return []
     return [f"the stored VHS is {stored.item():.2f}, but the points give {vhs:.2f}, which is used"]
-
-
-def _is_real(variable: object) -> bool:
-    return isinstance(variable, np.ndarray) and variable.dtype.kind in "fiu"
