@@ -1,6 +1,6 @@
 """The six intraclass correlations of McGraw & Wong, with 95% intervals."""
 
-from typing import Any
+import warnings
 
 import numpy as np
 
@@ -56,7 +56,8 @@ def _by_pingouin(block: Floats) -> dict[str, Icc]:
     pingouin.options.clear()
     pingouin.options["round"] = None  # by default it rounds intervals to two decimals
     try:
-        with np.errstate(all="ignore"):
+        # It divides by zero in the cases that are handled here, and uses deprecated pandas calls.
+        with warnings.catch_warnings(action="ignore"):
             table = pingouin.intraclass_corr(frame, "image", "reader", "rating")
     finally:
         pingouin.options.update(options)
@@ -76,7 +77,7 @@ def _with_constant_offsets(block: Floats) -> dict[str, Icc]:
     }
 
 
-def _checked(icc: Any, low: Any, high: Any) -> Icc:
+def _checked(icc: float, low: float, high: float) -> Icc:
     """Past a pole of its formula a figure is vast, or above 1: never let that pass as agreement."""
     if not -1 / np.sqrt(_NEGLIGIBLE) < icc <= 1:
         return Icc(icc=None, low=None, high=None)
