@@ -1,0 +1,79 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from corvet.cli.roc import command
+from corvet.errors import BadFileError
+
+
+def run(path, *options):
+    return CliRunner().invoke(command, [str(path), *options], catch_exceptions=False).stdout
+
+
+@pytest.fixture
+def analyse(tmp_path):
+    def analyse(truths, *options):
+        rows = "".join(f"{number},{truth}\n" for number, truth in enumerate(truths))
+        (tmp_path / "t.csv").write_text("vhs,echo\n" + rows)
+        options = ("--score", "vhs", "--truth", "echo", "--json", *options)
+        return json.loads(run(tmp_path / "t.csv", *options))
+
+    return analyse
+
+
+def test_every_figure_matches_proc(shared):
+    folder = shared / "statistics"
+    expected = json.loads((folder / "expected.json").read_text())["echo_simulated.csv"]
+    options = ["--score", "vhs", "--score", "ahvi", "--truth", "enlarged", "--json"]
+    report = json.loads(run(folder / "echo_simulated.csv", *options))
+    for name in ("vhs", "ahvi"):
+        score, (cutoff,) = report["scores"][name], expected[name].pop("youden")
+        assert score["positives"] == expected["positives"]
+        assert score["youden"] == pytest.approx(cutoff, abs=1e-6)
+        assert {key: score[key] for key in expected[name]} == pytest.approx(
+            expected[name], abs=1e-6
+        )
+    pair = {"a": "vhs", "b": "ahvi", "n": 200, **expected["delong_vhs_minus_ahvi"]}
+    assert report["comparisons"] == [pytest.approx(pair, abs=1e-6)]
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "options"),
+    [
+        ("0", "1.0", []),
+        ("FALSE", "True", []),
+        ("No", "YES", []),
+        ("negative", "Positive", []),
+        ("none", "B2", ["--positive", "b2"]),
+        ("-", "+", ["--positive", "+"]),
+    ],
+)
+def test_truth_in_any_usual_spelling(analyse, no, yes, options):
+    score = analyse([no, yes, no, yes, "NA"], *options)["scores"]["vhs"]
+    assert (score["auc"], score["n"], score["left_out"]) == (0.75, 4, 1)
+
+
+def test_other_truths_are_never_guessed(analyse):
+    with pytest.raises(BadFileError, match=r"line 4, column echo: '2' .* --positive"):
+        analyse("1122")
+    with pytest.raises(BadFileError, match="no row has '3'"):
+        analyse("1122", "--positive", "3")
+    with pytest.raises(BadFileError, match="4 positive and 0 negative"):
+        analyse("1111")
+
+
+def test_an_inverted_score_is_warned_of_and_not_flipped(analyse):
+    report = analyse("1010")
+    assert (report["scores"]["vhs"]["auc"], report["scores"]["vhs"]["youden"]) == (0.25, None)
+    assert "under 0.5" in report["warnings"][0]
+
+
+def test_blanks_cost_only_the_scores_that_lack_them(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("[/a],b,echo\n1,,0\n2,2,0\n3,4,0\n4,3,1\n5,5,1\n,6,1\n")
+    options = ["--score", "[/a]", "--score", "b", "--truth", "echo"]
+    report = json.loads(run(path, *options, "--json"))
+    assert [part["n"] for part in (*report["scores"].values(), *report["comparisons"])] == [5, 5, 4]
+    text = run(path, *options)
+    assert all(part in text for part in ("[/a] minus b", "> 3.5", "optimistic", "1 of the 6 rows"))

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+from corvet.errors import BadFileError, CorvetError
+from corvet.labels.ratings import load_ratings
+from corvet.protocol.load import load_protocol
+
+POINTS = np.array([[50, 50], [50, 110], [30, 80], [70, 80], [20, 10], [80, 10]], float)  # VHS 10
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, protocol=None):
+        (tmp_path / "Ann.csv").write_text(text)
+        return load_ratings([tmp_path / "Ann.csv"], protocol)
+
+    return load
+
+
+def mat_folder(folder):
+    folder.mkdir(parents=True)
+    savemat(folder / "12.mat", {"six_points": POINTS})
+    return folder
+
+
+def test_a_known_index_is_used_alone(load):
+    found = load("image,reader,VHS,age\n1,Ann,9,3\n2,ANN,10,4\n2,ann,10,4\n3,ann,,5\n")
+    assert found.indices == {"vhs": {"ann": {"1": 9, "2": 10}}}
+    assert "1 of the 4 rows left out" in found.notes[0].reason
+
+
+def test_otherwise_every_numeric_column_is_an_index(load):
+    text = "image,reader,vlas,ctr,remark\n1,2,2.1,0.5,fine\n"
+    assert list(load(text).indices) == ["vlas", "ctr"]
+    with pytest.raises(BadFileError, match="no column of ratings"):
+        load(text, load_protocol("vhs"))
+    with pytest.raises(BadFileError, match="line 3, column vlas: 'two'"):
+        load(text + "2,2,two,0.5,\n")
+
+
+def test_duplicates_are_never_averaged(load):
+    with pytest.raises(CorvetError, match=r"of 9 \(.*line 2\) and of 10 \(.*line 3\)"):
+        load("image,reader,vhs\n1,ann,9\n1,Ann,10\n")
+
+
+def test_a_rating_needs_its_reader(load):
+    with pytest.raises(BadFileError, match="line 2, column reader"):
+        load("image,reader,vhs\n1,,9\n")
+
+
+def test_paths_name_their_readers_and_images_match_across_formats(tmp_path):
+    ann, bob = (mat_folder(tmp_path / name / "Labels") for name in ("ann", "bob"))
+    (tmp_path / "cy.csv").write_text("file,vhs\nfilms\\12.PNG,9\n")
+    readers = load_ratings([ann, bob, tmp_path / "cy.csv"]).indices["vhs"]
+    assert list(readers)[:2] == ["ann/labels", "bob/labels"]
+    assert list(readers.values()) == [{"films/12.png": vhs} for vhs in (10, 10, 9)]
+
+
+def test_a_file_given_twice_is_not_two_readers(tmp_path):
+    ann = mat_folder(tmp_path / "ann")
+    found = load_ratings([ann, ann / ".." / "ann", ann / "12.mat"])
+    assert found.indices == {"vhs": {"ann": {"12": 10}}}
+
+
+def test_a_name_that_fits_two_images_is_refused(load):
+    with pytest.raises(CorvetError, match=r"could be 'a/1.png' or 'b/1.png'"):
+        load("image,reader,vhs\na/1.png,ann,9\nb/1.png,ann,10\n1,bob,9\n")
+
+
+def test_a_bad_file_in_a_folder_costs_that_file(tmp_path):
+    ann = mat_folder(tmp_path / "ann")
+    for name in ("13.mat", "._12.mat"):
+        (ann / name).write_text("junk")
+    found = load_ratings([ann])
+    assert found.indices == {"vhs": {"ann": {"12": 10}}}
+    assert [refusal.file for refusal in found.refusals] == [str(ann / "13.mat")]
+
+
+def test_the_protocol_is_inferred_from_the_landmarks(load):
+    names = load_protocol("ceph").landmarks
+    rows = "".join(f"1,{name},{x},0\n" for x, name in enumerate(names))
+    assert load("image,landmark,x,y\n" + rows).indices == {"fhi": {"ann": {"1": 9 / 6}}}
+    with pytest.raises(BadFileError, match="--protocol"):
+        load("image,landmark,x,y\n1,nose,1,1\n")
+
+
+def test_nothing_to_compare_is_an_error(tmp_path):
+    with pytest.raises(CorvetError, match="no ratings"):
+        load_ratings([tmp_path])
+
+
+def test_coordinates_are_never_taken_for_indices(load):
+    with pytest.raises(BadFileError, match="no column named landmark"):
+        load("image,reader,x,y\n1,ann,5,6\n")
