@@ -6,10 +6,14 @@ from typing import Any
 import click
 
 from corvet import __version__
+from corvet.cli import add, agreement, demo, init, predict, promote, roc, run, stage, status
 from corvet.errors import CorvetError
 
 
 class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -34,3 +38,7 @@ def main(context: click.Context, folder: Path) -> None:
     A research tool, not a diagnostic device.
     """
     context.obj = folder
+
+
+for module in (demo, init, add, run, status, agreement, roc, predict, promote, stage):
+    main.add_command(module.command)

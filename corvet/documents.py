@@ -2,12 +2,14 @@
 
 import difflib
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from corvet.errors import BadFileError
+from corvet.files import write_atomically
 
 MAX_YAML_BYTES = 1_000_000
 
@@ -31,6 +33,9 @@ class Document(BaseModel):
         except ValidationError as error:
             raise cls._explain(path, error) from None
 
+    def save(self, path: Path, *, indent: int | None = 1) -> None:
+        write_atomically(path, (self.model_dump_json(indent=indent) + "\n").encode())
+
     @classmethod
     def _explain(cls, path: Path, error: ValidationError) -> BadFileError:
         faults = []
@@ -53,6 +58,17 @@ class Document(BaseModel):
         known = {name for part in parts for name in part.get("properties", {})} - {key}
         close = difflib.get_close_matches(key.lower(), sorted(known), n=1)
         return f"Did you mean {close[0]}?" if close else "Remove it"
+
+
+class Record(Document):
+    """A JSON file that a study keeps."""
+
+    format: Literal[1] = 1
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """The record, or an empty one where none has been written yet."""
+        return cls.from_json(path) if path.exists() else cls()
 
 
 def read_yaml(path: Path) -> Any:

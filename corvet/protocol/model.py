@@ -109,6 +109,11 @@ class Protocol(Document):
         lines = (line for index in self.indices.values() for line in index.lengths + index.over)
         return list(dict.fromkeys(lines))
 
+    def text(self, value: float, index: str | None = None) -> str:
+        """A value of an index, or a difference between two, to the digits that its size merits."""
+        highest = self.indices[index or self.main_index].plausible[1]
+        return f"{value:.{2 if highest >= 5 else 3}f}"
+
     def ends(self, line: Line) -> list[int]:
         names = list(self.landmarks)
         return [names.index(name) for name in line]

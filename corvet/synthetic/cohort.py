@@ -1,10 +1,7 @@
 """Write a cohort of synthetic dogs: films, masks, true landmarks and echo findings."""
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, fields
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +10,12 @@ from PIL.PngImagePlugin import PngInfo
 
 from corvet.arrays import Pixels, Points
 from corvet.errors import CorvetError
+from corvet.images.decode import SYNTHETIC_KEY, SYNTHETIC_VALUE
+from corvet.parallel import spread
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.dog import LANDMARKS, draw_dog
 from corvet.synthetic.echo import Echo, simulate_echo
-
-# OpenCV and zlib release the interpreter lock, so a second core can share the work.
-THREADS = 2
+from corvet.tables import write_table
 
 
 def write_cohort(folder: Path, *, count: int, seed: int = 0) -> dict[str, Points]:
@@ -32,11 +29,17 @@ def write_cohort(folder: Path, *, count: int, seed: int = 0) -> dict[str, Points
         )
     names = [f"synthetic-{number:04d}.png" for number in range(1, count + 1)]
     seeds = np.random.SeedSequence(seed).generate_state(count, np.uint64).tolist()
-    with ThreadPoolExecutor(THREADS) as pool:
-        truth = dict(zip(names, pool.map(partial(_write_dog, folder), names, seeds), strict=True))
-    _write_table(folder / "truth.csv", ["image", "landmark", "x", "y"], _truth_rows(truth))
-    echo_columns = ["image", *(field.name for field in fields(Echo)), "synthetic"]
-    _write_table(folder / "echo.csv", echo_columns, _echo_rows(truth, seeds))
+    drawn = spread(lambda n: _write_dog(folder, names[n], seeds[n]), range(count), "Drawing")
+    truth = dict(zip(names, drawn, strict=True))
+    write_table(folder / "truth.csv", ["image", "landmark", "x", "y"], _truth_rows(truth))
+    echo_columns = [
+        "image",
+        "vhs",
+        *(field.name for field in fields(Echo)),
+        "enlarged",
+        "synthetic",
+    ]
+    write_table(folder / "echo.csv", echo_columns, _echo_rows(truth, seeds))
     return truth
 
 
@@ -51,7 +54,7 @@ def _write_dog(folder: Path, name: str, seed: int) -> Points:
 def _write_png(path: Path, pixels: Pixels) -> None:
     """The text chunk tells the pipeline to mark all that it makes from this file as synthetic."""
     mark = PngInfo()
-    mark.add_text("corvet", "synthetic")
+    mark.add_text(SYNTHETIC_KEY, SYNTHETIC_VALUE)
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels).save(path, pnginfo=mark, compress_level=1)
 
@@ -65,9 +68,5 @@ def _truth_rows(truth: dict[str, Points]) -> Iterator[Sequence[object]]:
 def _echo_rows(truth: dict[str, Points], seeds: list[int]) -> Iterator[Sequence[object]]:
     for (name, points), seed in zip(truth.items(), seeds, strict=True):
         vhs = load_protocol("vhs").measure(points)["vhs"]
-        yield name, *astuple(simulate_echo(vhs, seed=seed)), "true"
-
-
-def _write_table(path: Path, columns: list[str], rows: Iterable[Sequence[object]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows([columns, *rows])
+        echo = simulate_echo(vhs, seed=seed)
+        yield name, round(vhs, 2), *astuple(echo), int(echo.enlarged), "true"

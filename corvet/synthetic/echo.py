@@ -18,6 +18,10 @@ class Echo:
     lvidd_cm: float
     lviddn: float
 
+    @property
+    def enlarged(self) -> bool:
+        return self.la_ao >= 1.6 and self.lviddn >= 1.7
+
 
 def simulate_echo(vhs: float, *, seed: int) -> Echo:
     """One examination of a dog with this true VHS, rounded as a report would be."""

@@ -1,0 +1,34 @@
+"""`corvet demo`"""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from corvet.cli import promote
+
+
+@click.command("demo")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.pass_context
+def command(context: click.Context, folder: Path) -> None:
+    """Build a synthetic study and run it to a released model."""
+    from corvet.flows.demo import run_demo
+
+    def say(step: str) -> None:
+        click.secho(f"\n{step}", bold=True)
+
+    study = run_demo(folder, say)
+    say("Promoting the candidate")
+    context.obj = folder
+    context.invoke(promote.command, reason="synthetic demo", approver="demo")
+    say("Done. All of it is synthetic, and says nothing about real dogs.")
+    name = shlex.quote(str(folder))
+    click.echo(
+        f"Report: {study.report.as_uri()}\nNext, try:\n"
+        f"  corvet -C {name} predict {name}/synthetic/new/images --out {name}/measured\n"
+        f"  corvet -C {name} status\n"
+        f"  corvet -C {name} agreement\n"
+        f"  corvet roc {name}/synthetic/echo.csv --score vhs --truth enlarged\n"
+        f"  (cd {name} && dvc repro && dvc metrics show)"
+    )

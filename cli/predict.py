@@ -1,0 +1,98 @@
+"""`corvet predict`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from corvet.measure.batch import Measured
+    from corvet.measure.model import Model
+
+
+@click.command("predict")
+@click.argument(
+    "paths",
+    metavar="PATH...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+)
+@click.option(
+    "--model",
+    "reference",
+    metavar="REF",
+    default="champion",
+    show_default=True,
+    help="champion, candidate, prelabel, a version number or a model folder.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON an image.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write overlays and predictions.csv here.",
+)
+@click.pass_obj
+def command(
+    folder: Path, paths: tuple[Path, ...], reference: str, as_json: bool, out: Path | None
+) -> None:
+    """Measure radiographs, or folders of them.
+
+    An image that the model is unsure of gets a flag and no number. Exits 1, after measuring the
+    rest, if a file cannot be read.
+    """
+    from corvet.measure.batch import find_images, measure_file
+    from corvet.measure.model import Model
+    from corvet.parallel import in_parallel
+    from corvet.registry.resolve import resolve
+
+    model, files = Model(resolve(reference, folder)), find_images(paths)
+    saved = None
+    if out:
+        from corvet.reports.predictions import PredictionFolder
+
+        saved = PredictionFolder(out, files, model.protocol)
+
+    def work(file: Path) -> "Measured":
+        measured = measure_file(model, file)
+        if saved:
+            saved.draw(measured)
+        return measured
+
+    unreadable = []
+    for measured in in_parallel(work, files):
+        click.echo(_as_json(measured) if as_json else _as_text(measured, model))
+        if saved:
+            saved.add_row(measured)
+        if measured.pixels is None:
+            unreadable.append(f"{measured.file}: {measured.reason}")
+    if saved:
+        saved.save_table()
+    if unreadable:
+        raise click.ClickException("\n".join(unreadable))
+
+
+def _as_json(measured: "Measured") -> str:
+    answer = measured.prediction.model_dump()
+    return json.dumps({"file": str(measured.file), **answer, "reason": measured.reason})
+
+
+def _as_text(measured: "Measured", model: "Model") -> str:
+    prediction, protocol = measured.prediction, model.protocol
+    parts = [] if prediction.indices else [f"not measured: {measured.reason}"]
+    for name, value in prediction.indices.items():
+        index = protocol.indices[name]
+        text = f"{index.title} {protocol.text(value, name)}"
+        if interval := model.calibration.intervals.get(name):
+            low, high = (protocol.text(end, name) for end in prediction.intervals[name])
+            text += f" ({interval.level:.0%} interval {low} to {high})"
+        else:
+            text += " (no interval: this model has not been validated)"
+        reached = [c for c in index.clinical_cutoffs if prediction.cutoffs_reached[name][c.name]]
+        if reached:
+            highest = max(reached, key=lambda cutoff: cutoff.value)
+            text += f", past the cutoff of {highest.value:g} {highest.name.replace('_', ' ')}"
+        parts.append(text)
+    return f"{measured.file}: {'; '.join(parts)}{' [synthetic]' * prediction.synthetic}"

@@ -1,0 +1,24 @@
+"""`corvet run`"""
+
+from pathlib import Path
+
+import click
+
+from corvet.cli.status import show_status
+
+
+@click.command("run")
+@click.pass_obj
+def command(folder: Path) -> None:
+    """Run whatever is out of date, as a Prefect flow.
+
+    Exits 0 when a model is registered or the study is waiting for reviews.
+    """
+    from corvet.flows.launch import launch
+    from corvet.study.folder import Study
+    from corvet.study.status import status
+
+    study = Study(folder)
+    worked = launch(study)
+    click.echo("" if worked else "Nothing to do.")
+    show_status(status(study), most=10)

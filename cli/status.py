@@ -1,0 +1,65 @@
+"""`corvet status`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from corvet.cli.figures import figure, show_table
+
+if TYPE_CHECKING:
+    from corvet.study.catalogue import Row
+    from corvet.study.status import Status
+
+
+@click.command("status")
+@click.option("--images", is_flag=True, help="List each image with its file, split and label.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@click.pass_obj
+def command(folder: Path, images: bool, as_json: bool) -> None:
+    """Say where the study stands and what to do next."""
+    from corvet.study.folder import Study
+    from corvet.study.status import status
+
+    study = Study(folder)
+    found, rows = status(study), []
+    if images:
+        from corvet.study.catalogue import catalogue
+
+        rows = catalogue(study)
+    if as_json:
+        listed = {"catalogue": [row._asdict() for row in rows]} if images else {}
+        click.echo(json.dumps(found.model_dump() | listed, indent=2))
+        return
+    if rows:
+        _show_catalogue(rows, list(study.protocol.indices))
+    show_status(found)
+
+
+def _show_catalogue(rows: list["Row"], indices: list[str]) -> None:
+    cells = []
+    for row in rows:
+        values = [figure(row.indices.get(name), ".4f") for name in indices]
+        cells.append((row.image, row.file or "", row.split, row.label, *values))
+    show_table(("Image", "File", "Split", "Label", *indices), cells)
+
+
+def show_status(found: "Status", *, most: int | None = None) -> None:
+    click.secho(f"State: {found.state.replace('_', ' ')}", bold=True)
+    if found.images:
+        splits = ", ".join(f"{count} {name}" for name, count in found.splits.items())
+        kind = "synthetic images" if found.synthetic else "images"
+        click.echo(
+            f"{found.images} {kind} of {found.patients} patients ({splits}); "
+            f"{found.labelled} labelled, {found.disputed} disputed."
+        )
+    if found.linked_patients:
+        click.echo(f"{found.linked_patients} patients are in two splits, and so not evaluated.")
+    for title, remarks in (("Refused", found.refused), ("Note", found.notes)):
+        for remark in remarks[:most]:
+            click.echo(f"{title}: {remark.file}: {remark.reason}")
+        if most and len(remarks) > most:
+            click.echo(f"{title}: {len(remarks) - most} more, which `corvet status` lists.")
+    for line in found.next:
+        click.echo(line)

@@ -1,0 +1,1 @@
+"""Score a model against held-out labels."""

@@ -1,0 +1,67 @@
+"""evaluation.json: a released model's figures."""
+
+from corvet.documents import Document, Record
+from corvet.labels.gate import Verdict
+from corvet.measure.calibration import ErrorInterval
+from corvet.stats.agreement import BlandAltman
+from corvet.stats.roc import Auc, CutoffScore
+
+EVALUATION_FILE = "evaluation.json"
+
+
+class Scores(Document):
+    """Point errors cover every image; all else, the images that were given a number."""
+
+    images: int
+    patients: int
+    refused: int
+    point_error_px: float
+    point_error_units: float  # in units of the index: vertebrae, for VHS
+    landmark_errors_units: dict[str, float]
+    mae: float | None = None
+    agreement: BlandAltman | None = None  # model minus experts
+    accuracy: float | None = None
+    confusion: list[list[int]] | None = None  # a row for each of the experts' classes
+    auc: Auc | None = None
+    cutoff: CutoffScore | None = None  # never on the patients who chose it
+    coverage: float | None = None  # likewise
+    notes: list[str] = []
+
+    @property
+    def refusal_rate(self) -> float:
+        return self.refused / self.images
+
+
+class Evaluation(Record):
+    synthetic: bool
+    index: str
+    reference: str = "the experts' class"
+    audit: Verdict
+    interval: ErrorInterval | None
+    youden_threshold: float | None
+    cohorts: dict[str, Scores]
+    headline: str | None  # the cohort to quote: "test" where there is one
+    notes: list[str]
+
+    def metrics(self) -> dict[str, float]:
+        """The figures as one flat table, for DVC and MLflow."""
+        found = {
+            "youden_threshold": self.youden_threshold,
+            "interval_half_width": self.interval and self.interval.half_width,
+        }
+        for cohort, scores in self.cohorts.items():
+            found |= {f"{cohort}_{name}": value for name, value in _flat(scores).items()}
+        return {name: value for name, value in found.items() if value is not None}
+
+
+def _flat(scores: Scores) -> dict[str, float | None]:
+    names = ("images", "refusal_rate", "mae", "point_error_px", "point_error_units", "accuracy")
+    flat = {name: getattr(scores, name) for name in (*names, "coverage")}
+    if limits := scores.agreement:
+        flat |= {"bias": limits.bias, "limit_low": limits.low, "limit_high": limits.high}
+    if area := scores.auc:
+        flat |= {"auc": area.auc, "auc_low": area.low, "auc_high": area.high}
+    if cutoff := scores.cutoff:
+        rates = {"sensitivity": cutoff.sensitivity, "specificity": cutoff.specificity}
+        flat |= {name: rate.value for name, rate in rates.items() if rate}
+    return flat

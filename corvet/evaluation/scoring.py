@@ -1,0 +1,165 @@
+"""Compare predictions with labels: fit on validation, then score each cohort."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corvet.arrays import Floats
+from corvet.errors import CorvetError
+from corvet.evaluation.results import Evaluation, Scores
+from corvet.labels.gate import Verdict
+from corvet.labels.reads import in_order
+from corvet.measure.calibration import ErrorInterval
+from corvet.measure.model import Prediction
+from corvet.protocol.model import Classes, Protocol
+from corvet.stats import roc
+from corvet.stats.agreement import bland_altman
+from corvet.stats.intervals import error_bound
+from corvet.study.cases import Case, HeldOut
+
+FEW_PATIENTS = 30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class Cohort:
+    protocol: Protocol
+    outcomes: list[Outcome]
+
+    def answered(self) -> "Cohort":
+        return Cohort(self.protocol, [one for one in self.outcomes if one.prediction.indices])
+
+    def independent(self) -> "Cohort":
+        """One answered film a patient, since DeLong's and conformal intervals assume that."""
+        first = {one.case.patient: one for one in reversed(self.answered().outcomes)}
+        return Cohort(self.protocol, list(first.values()))
+
+    @property
+    def model(self) -> Floats:
+        return np.array([one.prediction.indices[self.protocol.main_index] for one in self.outcomes])
+
+    @property
+    def experts(self) -> Floats:
+        return np.array([one.case.label.indices[self.protocol.main_index] for one in self.outcomes])
+
+    def positive(self, classes: Classes) -> np.ndarray:
+        return classes.boundaries[-1].reached(self.experts)
+
+
+def cohorts(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Cohort]:
+    """Each split without its disputed labels, and test with them too, where it has any."""
+    settled = [one for one in outcomes if not one.case.label.disputed]
+    groups = {
+        split: [one for one in settled if one.case.split == split]
+        for split in ("test", "val", "external")
+    }
+    if len(every := [one for one in outcomes if one.case.split == "test"]) > len(groups["test"]):
+        groups["test_with_disputed"] = every
+    return {name: Cohort(protocol, members) for name, members in groups.items() if members}
+
+
+def evaluate(
+    found: dict[str, Cohort],
+    protocol: Protocol,
+    held_out: HeldOut,
+    *,
+    audit: Verdict,
+    level: float,
+    synthetic: bool,
+) -> Evaluation:
+    fitting = found.get("val", Cohort(protocol, [])).independent()
+    interval, threshold, notes = _fit(fitting, level)
+    if "test" not in found:
+        notes.insert(0, "There are no test labels, so these are not test figures.")
+    if held_out.linked:
+        notes.append(f"{held_out.linked} images are left out: their patient is in two splits.")
+    return Evaluation(
+        synthetic=synthetic or held_out.synthetic,
+        index=protocol.main_index,
+        audit=audit,
+        interval=interval,
+        youden_threshold=threshold,
+        cohorts={
+            name: score(cohort) if name == "val" else score(cohort, interval, threshold)
+            for name, cohort in found.items()
+        },
+        headline=next(iter(found), None),
+        notes=notes,
+    )
+
+
+def _fit(cohort: Cohort, level: float) -> tuple[ErrorInterval | None, float | None, list[str]]:
+    patients = len(cohort.outcomes)
+    if not patients:
+        return None, None, ["No validation patient was measured: there is no interval or cutoff."]
+    half_width = error_bound(cohort.model - cohort.experts, level)
+    interval = ErrorInterval(level=level, half_width=half_width, patients=patients)
+    notes, cutoff = [], None
+    if patients < FEW_PATIENTS:
+        notes.append(
+            f"Only {patients} validation patients fitted the interval and the cutoff, "
+            "so the interval is widened and the cutoff is rough."
+        )
+    if classes := cohort.protocol.main.classes:
+        try:
+            if not (cutoff := roc.youden(cohort.model, cohort.positive(classes))):
+                notes.append("No cutoff beats chance on validation.")
+        except CorvetError as error:
+            notes.append(f"No cutoff was fitted on validation. {error}")
+    return interval, cutoff.threshold if cutoff else None, notes
+
+
+def score(
+    cohort: Cohort, interval: ErrorInterval | None = None, threshold: float | None = None
+) -> Scores:
+    answered = cohort.answered()
+    figures = _point_errors(cohort)
+    if answered.outcomes:
+        errors = np.abs(answered.model - answered.experts)
+        figures["mae"] = errors.mean()
+        if len(errors) > 1:
+            figures["agreement"] = bland_altman(answered.experts, answered.model)
+        if interval:
+            figures["coverage"] = np.mean(errors <= interval.half_width)
+        if classes := cohort.protocol.main.classes:
+            figures |= _class_figures(answered, classes, threshold)
+    return Scores(
+        images=len(cohort.outcomes),
+        patients=len({one.case.patient for one in cohort.outcomes}),
+        refused=len(cohort.outcomes) - len(answered.outcomes),
+        **figures,
+    )
+
+
+def _point_errors(cohort: Cohort) -> dict[str, Any]:
+    protocol = cohort.protocol
+    labels = np.array([in_order(one.case.label.points, protocol) for one in cohort.outcomes])
+    guesses = np.array([in_order(one.prediction.points, protocol) for one in cohort.outcomes])
+    pixels = np.linalg.norm(guesses - labels, axis=2)
+    units = pixels / [[max(protocol.unit(points), 1.0)] for points in labels]
+    return {
+        "point_error_px": pixels.mean(),
+        "point_error_units": units.mean(),
+        "landmark_errors_units": dict(zip(protocol.landmarks, units.mean(axis=0), strict=True)),
+    }
+
+
+def _class_figures(cohort: Cohort, classes: Classes, threshold: float | None) -> dict[str, Any]:
+    confusion = np.zeros((len(classes.names),) * 2, dtype=int)
+    np.add.at(confusion, (classes.number(cohort.experts), classes.number(cohort.model)), 1)
+    figures = {"confusion": confusion.tolist(), "accuracy": confusion.trace() / confusion.sum()}
+    patients = cohort.independent()
+    scores, positive = patients.model, patients.positive(classes)
+    if threshold is not None:
+        figures["cutoff"] = roc.score_cutoff(scores, positive, threshold)
+    try:
+        figures["auc"] = roc.auc(scores, positive)
+    except CorvetError as error:
+        figures["notes"] = [str(error)]
+    return figures

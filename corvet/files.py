@@ -1,0 +1,61 @@
+"""Writing, listing and hashing files."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm")
+
+# What operating systems and office programs leave in folders.
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A reader, or a crash, finds the old file or the new one and never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{threading.get_native_id()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def walk(path: Path, _above: tuple[str, ...] = ()) -> Iterator[Path]:
+    """The file itself, or the files under a folder in order of name, less hidden ones."""
+    if not path.is_dir():
+        yield path
+        return
+    real = os.path.realpath(path)
+    if real in _above:  # a link back to a folder that holds it
+        return
+    for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+        if entry.name.startswith((".", "~$")) or entry.name.lower() in CLUTTER:
+            continue
+        if entry.is_dir():
+            yield from walk(path / entry.name, (*_above, real))
+        elif entry.is_file():
+            yield path / entry.name
+
+
+def digest(*parts: bytes | str) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        content = os.fsencode(part)
+        hashed.update(len(content).to_bytes(8))
+        hashed.update(content)
+    return hashed.hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    return digest(*(f"{p.relative_to(folder).as_posix()} {file_digest(p)}" for p in walk(folder)))

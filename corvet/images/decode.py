@@ -1,0 +1,104 @@
+"""The one decoder, shared by ingestion and prediction."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from corvet.arrays import Pixels
+from corvet.errors import BadFileError
+
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
+MAX_PIXELS = 64_000_000
+MAX_BYTES = 500_000_000
+MIN_SIDE = 32
+
+# The PNG text chunk that the demo's drawn films carry.
+SYNTHETIC_KEY, SYNTHETIC_VALUE = "corvet", "synthetic"
+# The JPEG comment that overlays carry, so that drawn-on copies never pass for films.
+OVERLAY_COMMENT = b"corvet overlay"
+
+TIFF_PHOTOMETRIC, TIFF_WHITE_IS_ZERO = 262, 0
+
+# We refuse large images ourselves, below the size at which Pillow warns.
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+
+@dataclass(frozen=True, eq=False)
+class Radiograph:
+    pixels: Pixels
+    synthetic: bool = False
+
+
+def decode(path: Path) -> Radiograph:
+    """The grey picture as it is displayed, at its own depth."""
+    try:
+        _check_file(path)
+        with Image.open(path, formats=FORMATS) as image:
+            _check_header(path, image)
+            synthetic = image.info.get(SYNTHETIC_KEY) == SYNTHETIC_VALUE
+            pixels = _grey(path, image)
+    except UnidentifiedImageError:
+        raise BadFileError(path, _why_unknown(path)) from None
+    except Image.DecompressionBombError:
+        raise BadFileError(path, _too_many_pixels()) from None
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, cv2.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise BadFileError(path, f"cannot be read ({cause}). Copy or export it again") from None
+    return Radiograph(pixels, synthetic)
+
+
+def _check_file(path: Path) -> None:
+    size = path.stat().st_size
+    if size == 0:
+        raise BadFileError(path, "the file is empty. Copy it again")
+    if size > MAX_BYTES:
+        raise BadFileError(path, f"larger than {MAX_BYTES:,} bytes. Export a smaller image")
+
+
+def _check_header(path: Path, image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise BadFileError(path, _too_many_pixels())
+    if min(image.size) < MIN_SIDE:
+        size = f"{image.width} x {image.height}"
+        raise BadFileError(path, f"only {size} pixels. Export it at {MIN_SIDE} a side or more")
+    if image.info.get("comment") == OVERLAY_COMMENT:
+        raise BadFileError(path, "an overlay that Corvet drew. Use the film itself")
+    # A camera's JPEG may carry a preview as a second frame; it is still one picture.
+    if image.format != "MPO" and getattr(image, "is_animated", False):
+        raise BadFileError(path, "holds several pages. Save each as its own file")
+
+
+def _too_many_pixels() -> str:
+    return f"more than {MAX_PIXELS:,} pixels. Export a smaller image"
+
+
+def _why_unknown(path: Path) -> str:
+    with path.open("rb") as file:
+        if file.read(132)[128:] == b"DICM":
+            return "DICOM is not read. Export it as PNG or TIFF"
+    return f"not a readable {', '.join(FORMATS[:-1])} or {FORMATS[-1]} image. Export it as one"
+
+
+def _grey(path: Path, image: Image.Image) -> Pixels:
+    deep_colour = image.mode in ("RGB", "RGBA") and any(
+        ";16" in str(tile.args) for tile in getattr(image, "tile", [])
+    )
+    if deep_colour and image.format != "BMP":
+        # Pillow keeps only the high byte of 16-bit colour, which ruins 12-bit data.
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH)
+        if pixels is None:
+            raise ValueError("damaged pixel data")
+        return pixels
+    white_is_zero = getattr(image, "tag_v2", {}).get(TIFF_PHOTOMETRIC) == TIFF_WHITE_IS_ZERO
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I;16"):
+        # Pillow inverts such TIFFs at 8 bits, and not at 16.
+        pixels = np.asarray(image).astype(np.uint16)
+        return ~pixels if white_is_zero else pixels
+    if image.mode in ("I", "F"):
+        raise BadFileError(path, "has signed or 32-bit pixels. Export it at 8 or 16 bits, unsigned")
+    return np.asarray(image.convert("L"))

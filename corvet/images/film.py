@@ -1,0 +1,50 @@
+"""A radiograph made ready to be looked at, by a network or a person."""
+
+import cv2
+import numpy as np
+
+from corvet.arrays import Floats, Pixels
+from corvet.images import spaces
+
+# Bilinear sampling aliases when it shrinks by much more than this.
+MAX_SHRINK = 1.5
+
+
+def stretch(pixels: Pixels) -> Pixels:
+    """Spread the grey range over 8 bits, whatever the depth, ignoring a few stray pixels."""
+    step = max(1, min(pixels.shape) // 128)
+    low, high = np.percentile(pixels[::step, ::step], [0.1, 99.9])
+    levels = np.arange(np.iinfo(pixels.dtype).max + 1)
+    table = np.clip((levels - low) * 255 / max(high - low, 1) + 0.5, 0, 255).astype(np.uint8)
+    return cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table.take(pixels)
+
+
+class Film:
+    """Gives square views at any place, angle and zoom, from a pyramid of halvings."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.shape: tuple[int, ...] = pixels.shape
+        self._levels = [stretch(pixels)]
+        while min(self._levels[-1].shape) >= 128:
+            height, width = self._levels[-1].shape
+            half = (width // 2, height // 2)
+            self._levels.append(cv2.resize(self._levels[-1], half, interpolation=cv2.INTER_AREA))
+
+    def forget_detail(self, *, beyond: float) -> None:
+        """Free the levels that no view at a zoom up to `beyond` would use."""
+        self._levels = self._levels[self._level_for(beyond) :]
+
+    def view(self, matrix: Floats, size: int, *, bend: Floats | None = None) -> Pixels:
+        """`matrix` takes film to view. With `bend`, pixel p shows what lay at p + bend[p]."""
+        level = self._levels[self._level_for(spaces.zoom(matrix))]
+        back = (spaces.resizing(self.shape, level.shape) @ np.linalg.inv(matrix))[:2]
+        if bend is None:
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            return cv2.warpAffine(level, back, (size, size), flags=flags)
+        grid = np.indices((size, size), dtype=np.float32)[::-1].transpose(1, 2, 0)
+        source = cv2.transform(np.ascontiguousarray(grid + bend, dtype=np.float32), back)
+        return cv2.remap(level, source[..., 0], source[..., 1], cv2.INTER_LINEAR)
+
+    def _level_for(self, zoom: float) -> int:
+        shrinks = [level.shape[0] / self.shape[0] / zoom for level in self._levels]
+        return next((n for n, shrink in enumerate(shrinks) if shrink <= MAX_SHRINK), -1)

@@ -1,0 +1,44 @@
+"""The audit of a study's readers: each one's first read, before any correction."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from corvet.documents import Record
+from corvet.labels.reads import Read, histories, in_order
+from corvet.protocol.model import Protocol
+from corvet.stats.agreement import Agreement, agreement
+
+
+class Audit(Record):
+    round: int = 1
+    last_read: int = 0
+    excluded: dict[str, str] = {}
+    indices: dict[str, Agreement] = {}
+    # The main index again, without reads that began from a pre-label: those agree by descent.
+    blind: Agreement | None = None
+
+
+def audit(
+    reads: list[Read], protocol: Protocol, *, round_starts: list[int], excluded: dict[str, str]
+) -> Audit:
+    start = max(round_starts, default=0)
+    judged = (read for read in reads if read.number > start and read.reader not in excluded)
+    first = [history[0] for history in histories(judged).values()]
+    indices = {name: _agreement(first, protocol, name) for name in protocol.indices}
+    blind = [read for read in first if read.shown != "prelabel"]
+    return Audit(
+        round=len(round_starts) + 1,
+        last_read=max((read.number for read in reads), default=0),
+        excluded=excluded,
+        indices=indices,
+        blind=indices[protocol.main_index]
+        if len(blind) == len(first)
+        else _agreement(blind, protocol, protocol.main_index),
+    )
+
+
+def _agreement(reads: Iterable[Read], protocol: Protocol, index: str) -> Agreement:
+    ratings: dict[str, dict[str, float]] = defaultdict(dict)
+    for read in reads:
+        ratings[read.reader][read.image] = protocol.measure(in_order(read.points, protocol))[index]
+    return agreement(ratings)

@@ -1,0 +1,123 @@
+"""Decide whether a study's labels may be trained on."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from corvet.documents import Record
+from corvet.labels.audit import Audit
+from corvet.protocol.model import Index
+from corvet.stats.agreement import MAIN_FORM, Agreement, Icc
+from corvet.study.params import GateParams
+
+# Fewer shared images than this are too noisy to stop a study on, unless they are all that it has.
+TELLING = 10
+
+
+class Verdict(Record):
+    outcome: Literal["waiting", "failed", "unaudited", "passed"] = "waiting"
+    reasons: list[str] = []
+    icc: Icc | None = None
+    images: int = 0  # that the ICC rests on
+    round: int = 1
+    excluded: dict[str, str] = {}
+
+    @property
+    def open(self) -> bool:
+        return self.outcome in ("unaudited", "passed")
+
+
+def judge(audit: Audit, index: Index, rules: GateParams, *, read: int, usable: int) -> Verdict:
+    """`read` counts the read images outside the test set; `usable` leaves out disputed ones."""
+    everyone = next(iter(audit.indices.values()))
+    blind = audit.blind or Agreement()
+    basis = blind if blind.n >= min(rules.min_images, everyone.n) else everyone
+    least = 0 if read >= rules.min_labels else TELLING
+    faults = list(_faults(basis, index, rules, least=least))
+    if basis is not blind:
+        faults = faults or list(_faults(blind, index, rules, least=TELLING))
+    verdict = Verdict(
+        icc=basis.icc.get(MAIN_FORM), images=basis.n, round=audit.round, excluded=audit.excluded
+    )
+    if faults:
+        outcome, reasons = "failed", [*faults, _ways_past(audit)]
+    elif waits := list(_waits(audit, everyone, rules, read=read, usable=usable)):
+        outcome, reasons = "waiting", waits
+    elif doubts := list(_doubts(everyone, blind, rules)):
+        outcome, reasons = "unaudited", doubts
+    else:
+        outcome, reasons = "passed", [_describe(blind.icc[MAIN_FORM], blind.n) + "."]
+    return verdict.model_copy(update={"outcome": outcome, "reasons": reasons})
+
+
+def _faults(found: Agreement, index: Index, rules: GateParams, *, least: int) -> Iterator[str]:
+    overall = found.icc.get(MAIN_FORM) if found.n >= least else None
+    if overall and _under(overall.icc, rules):
+        yield (
+            f"The readers disagree on {index.title}: {_describe(overall, found.n)}, "
+            f"under {rules.min_icc}."
+        )
+    for pair in found.pairs:
+        in_overall = bool(overall) and {pair.a, pair.b} <= set(found.readers)
+        if pair.n < TELLING and not in_overall:
+            continue
+        if not in_overall and pair.icc and _under(pair.icc.icc, rules):
+            yield (
+                f"{pair.a} and {pair.b} disagree on {index.title}: "
+                f"{_describe(pair.icc, pair.n)}, under {rules.min_icc}."
+            )
+        bias = pair.bland_altman.bias
+        if index.bias_tolerance and round(abs(bias), 9) > index.bias_tolerance:
+            high, low = (pair.b, pair.a) if bias > 0 else (pair.a, pair.b)
+            yield (
+                f"{high} reads {index.title} {abs(bias):.3f} higher than {low} on {pair.n} images, "
+                f"a bias past the tolerance of {index.bias_tolerance}."
+            )
+
+
+def _waits(
+    audit: Audit, everyone: Agreement, rules: GateParams, *, read: int, usable: int
+) -> Iterator[str]:
+    if usable < rules.min_labels:
+        disputed = f", and {read - usable} more are disputed" if read > usable else ""
+        yield (
+            f"Training needs {rules.min_labels} labelled images outside the test set; "
+            f"there are {usable}{disputed}."
+        )
+    # Otherwise an empty new round would be a way round a failed audit.
+    if audit.round > 1 and everyone.n < TELLING:
+        yield (
+            f"Audit round {audit.round} needs {TELLING} images read anew by two readers; "
+            f"there are {everyone.n}."
+        )
+
+
+def _doubts(everyone: Agreement, blind: Agreement, rules: GateParams) -> Iterator[str]:
+    if blind.n < rules.min_images:
+        yield (
+            f"An audit needs {rules.min_images} images that two readers each read with no "
+            f"pre-label; there are {blind.n}."
+        )
+    elif _under((icc := blind.icc[MAIN_FORM]).low, rules):
+        yield f"{_describe(icc, blind.n)}: its lower bound is under {rules.min_icc}."
+    elif everyone.uncompared:
+        yield f"No other reader has read an image of {', '.join(everyone.uncompared)}."
+
+
+def _under(value: float | None, rules: GateParams) -> bool:
+    """The formulas give no value where readers hardly agree at all."""
+    return value is None or value < rules.min_icc
+
+
+def _describe(icc: Icc, images: int) -> str:
+    value, low, high = (
+        "undefined" if v is None else f"{v:.3f}" for v in (icc.icc, icc.low, icc.high)
+    )
+    return f"ICC(A,1) is {value} (95% {low} to {high}) on {images} images"
+
+
+def _ways_past(audit: Audit) -> str:
+    return (
+        "See `corvet agreement`. Then, in params.yaml, either name a reader under "
+        "`readers.exclude`, or agree on the method, add "
+        f"`{{after_read: {audit.last_read}, reason: ...}}` to `agreement.rounds` and read anew."
+    )

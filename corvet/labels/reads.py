@@ -1,0 +1,71 @@
+"""Reads: what each reader placed. They are only ever added, and a later one supersedes."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Self
+
+import numpy as np
+
+from corvet.arrays import Points
+from corvet.documents import Document, Record
+from corvet.errors import CorvetError
+from corvet.files import digest
+from corvet.labels.annotation import Annotation, Shown
+from corvet.protocol.model import Protocol
+
+NamedPoints = dict[str, tuple[float, float]]
+
+
+def named(points: Points, protocol: Protocol) -> NamedPoints:
+    return {name: (x, y) for name, (x, y) in zip(protocol.landmarks, points.tolist(), strict=True)}
+
+
+def in_order(points: NamedPoints, protocol: Protocol) -> Points:
+    if missing := [name for name in protocol.landmarks if name not in points]:
+        raise CorvetError(
+            f"The study has reads without {missing[0]}, which the protocol {protocol.name} needs. "
+            "Put `protocol` in params.yaml back, or start a new study."
+        )
+    return np.array([points[name] for name in protocol.landmarks])
+
+
+class Read(Document):
+    number: int = 0  # its place in the order of arrival, from 1
+    image: str = ""
+    reader: str
+    shown: Shown
+    time: str | None
+    points: NamedPoints
+
+    @classmethod
+    def of(cls, annotation: Annotation, protocol: Protocol, *, reader: str) -> Self:
+        points = named(annotation.points, protocol)
+        return cls(reader=reader, shown=annotation.shown, time=annotation.time, points=points)
+
+    @property
+    def id(self) -> str:
+        """The same for a read that arrives twice, so that an old file cannot undo a correction."""
+        points = sorted((name, round(x, 2), round(y, 2)) for name, (x, y) in self.points.items())
+        return digest(json.dumps([self.image, self.reader, self.time, points]))[:32]
+
+
+class Reads(Record):
+    reads: list[Read] = []
+
+
+def histories(reads: Iterable[Read]) -> dict[tuple[str, str], list[Read]]:
+    """The reads of each (image, reader), oldest first: by time if all give one, else by arrival."""
+    grouped = defaultdict(list)
+    for read in sorted(reads, key=lambda read: read.number):
+        grouped[read.image, read.reader].append(read)
+    for history in grouped.values():
+        if len(history) > 1 and all(read.time for read in history):
+            history.sort(key=_moment)
+    return grouped
+
+
+def _moment(read: Read) -> datetime:
+    moment = datetime.fromisoformat(read.time or "")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

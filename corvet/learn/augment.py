@@ -1,0 +1,62 @@
+"""Random changes of pose and exposure that leave the anatomy as it is."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from corvet.arrays import Floats, Pixels, Points
+from corvet.images import spaces
+
+
+def jitter(random: Generator, size: int, *, degrees: float, zoom: float, shift: float) -> Floats:
+    """A map from a view to a nearby one."""
+    scales = np.exp(random.uniform(-zoom, zoom) + random.uniform(-0.07, 0.07, 2))
+    slant = spaces.turn(random.uniform(0, 180))
+    linear = (
+        spaces.turn(random.triangular(-degrees, 0, degrees)) @ slant.T @ np.diag(scales) @ slant
+    )
+    middle = spaces.centre((size, size))
+    return spaces.affine(linear, middle, middle + random.uniform(-shift, shift, 2) * size)
+
+
+def smooth_field(random: Generator, size: int, *, knots: int, channels: int) -> Floats:
+    coarse = random.standard_normal((knots, knots, channels), dtype=np.float32)
+    return np.asarray(cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC), np.float32)
+
+
+def follow_bend(points: Points, bend: Floats) -> Points:
+    """Where points appear in a bent view: the p for which p + bend[p] is the point."""
+    moved = points
+    for _ in range(6):
+        x, y = moved.T[:, None].astype(np.float32)
+        offset = cv2.remap(bend, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        moved = points - offset[0]
+    return moved
+
+
+def expose(random: Generator, view: Pixels) -> Floats:
+    """Another machine's rendering: tone curve, sharpness, uneven exposure and noise."""
+    size = len(view)
+    if random.random() < 0.2:
+        view = cv2.createCLAHE(random.uniform(1, 3), (4, 4)).apply(view)
+    knots = np.cumsum(np.r_[0, np.exp(random.normal(0, 0.3, 4))])
+    curve = np.interp(np.linspace(0, 4, 256), range(5), knots / knots[-1])
+    curve = 255 * curve ** np.exp(random.uniform(-0.4, 0.4))
+    grey = curve.astype(np.float32).take(view)
+    if random.random() < 0.4:
+        blurred = cv2.GaussianBlur(grey, (0, 0), random.uniform(0.6, 2))
+        grey += np.float32(random.uniform(-0.7, 1.2)) * (grey - blurred)
+    grey *= 1 + np.float32(random.uniform(0, 0.15)) * smooth_field(
+        random, size, knots=4, channels=1
+    )
+    if random.random() < 0.4:
+        grey += np.float32(random.uniform(0, 6)) * random.standard_normal(grey.shape, np.float32)
+    return grey
+
+
+def blot(random: Generator, grey: Floats) -> None:
+    """Hide a patch, so that no landmark hangs on a single cue."""
+    width, height = (random.uniform(0.08, 0.25, 2) * len(grey)).astype(int)
+    left, top = random.integers(0, len(grey) - max(width, height), 2)
+    patch = grey[top : top + height, left : left + width]
+    patch[:] = patch.mean() * random.uniform(0.7, 1.3)

@@ -1,0 +1,33 @@
+"""model.json: all that a model folder holds beside its weights."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from corvet.documents import Document
+from corvet.errors import BadFileError
+from corvet.learn.recipe import Recipe
+from corvet.protocol.model import Protocol
+
+CARD_FILE = "model.json"
+NETWORK_FILE = "model.onnx"
+
+
+class Training(Document):
+    recipe: Recipe
+    images: list[str]  # the id of every image that the weights learnt from
+
+
+class ModelCard(Document):
+    format: Literal[1] = 1
+    protocol: Protocol
+    synthetic: bool
+    size: int
+    template: list[tuple[float, float]]  # the mean shape, in view space
+    training: Training
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        for name in (CARD_FILE, NETWORK_FILE):
+            if not (folder / name).is_file():
+                raise BadFileError(folder, f"not a model: it has no {name}. Name a model folder")
+        return cls.from_json(folder / CARD_FILE)

@@ -1,0 +1,96 @@
+"""Measure radiographs with a model folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from corvet.arrays import Pixels, Points
+from corvet.documents import Document
+from corvet.images import spaces
+from corvet.images.film import Film
+from corvet.labels.reads import NamedPoints, named
+from corvet.measure.calibration import CALIBRATION_FILE, Calibration
+from corvet.measure.card import NETWORK_FILE, ModelCard
+from corvet.measure.locate import Locator, Sighting
+from corvet.measure.runtime import open_network
+
+MIN_MEAN_CONFIDENCE = 0.5
+MIN_CONFIDENCE = 0.2  # of each landmark that an index uses
+MAX_DRIFT = 0.05  # of an index between the two close looks, as a share of it
+
+FLAGS = {
+    "unreadable": "the file cannot be read as an image",
+    "not_recognised": "the model does not recognise the anatomy",
+    "uncertain_landmark": "a landmark that the index needs was not clearly found",
+    "outside_image": "a landmark that the index needs lies outside the image",
+    "unstable": "two looks at the image gave different values",
+    "implausible": "the value is outside the protocol's plausible range",
+}
+
+
+class Prediction(Document):
+    """With any flag there are no indices, and `points` are a best guess for a reviewer."""
+
+    points: NamedPoints = {}
+    indices: dict[str, float] = {}
+    flags: list[str] = []
+    intervals: dict[str, tuple[float, float]] = {}
+    cutoffs_reached: dict[str, dict[str, bool]] = {}
+    confidence: float = 0.0
+    synthetic: bool = False
+
+
+class Model:
+    """A model folder, opened. Safe to use from several threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self.card = ModelCard.load(folder)
+        self.protocol = self.card.protocol
+        self.calibration = Calibration.load(folder / CALIBRATION_FILE)
+        network = open_network(folder / NETWORK_FILE)
+        self._locator = Locator(network, np.array(self.card.template), self.card.size)
+        self._needed = sorted({n for line in self.protocol.lines for n in self.protocol.ends(line)})
+
+    def measure(self, pixels: Pixels, *, synthetic: bool = False) -> Prediction:
+        first, second = self._locator.locate(Film(pixels))
+        points = self.protocol.squared((first.points + second.points) / 2)
+        flags = list(self._flags(points, first, second, pixels.shape))
+        indices = {} if flags else self.protocol.measure(points)
+        if flags:
+            points = points.clip(0, 2 * spaces.centre(pixels.shape))
+        return Prediction(
+            points=named(points, self.protocol),
+            indices=indices,
+            flags=flags,
+            intervals={
+                name: (indices[name] - interval.half_width, indices[name] + interval.half_width)
+                for name, interval in self.calibration.intervals.items()
+                if name in indices
+            },
+            cutoffs_reached={
+                name: {cutoff.name: bool(cutoff.reached(value)) for cutoff in cutoffs}
+                for name, value in indices.items()
+                if (cutoffs := self.protocol.indices[name].clinical_cutoffs)
+            },
+            confidence=(first.score + second.score) / 2,
+            synthetic=synthetic or self.card.synthetic,
+        )
+
+    def _flags(
+        self, points: Points, first: Sighting, second: Sighting, shape: tuple[int, ...]
+    ) -> Iterator[str]:
+        confidence = (first.confidence + second.confidence) / 2
+        if confidence.mean() < MIN_MEAN_CONFIDENCE:
+            yield "not_recognised"
+            return
+        if confidence[self._needed].min() < MIN_CONFIDENCE:
+            yield "uncertain_landmark"
+        if not spaces.inside(points[self._needed], shape).all():
+            yield "outside_image"
+        values, one, other = map(self.protocol.measure, (points, first.points, second.points))
+        if not all(abs(one[name] - other[name]) <= MAX_DRIFT * values[name] for name in values):
+            yield "unstable"
+        ranges = {name: index.plausible for name, index in self.protocol.indices.items()}
+        if not all(low <= values[name] <= high for name, (low, high) in ranges.items()):
+            yield "implausible"

@@ -1,0 +1,20 @@
+"""Run an exported network."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import onnxruntime
+
+from corvet.arrays import Floats
+
+# Views (batch, 1, size, size) to points (batch, landmarks, 2) and confidence (batch, landmarks).
+Network = Callable[[Floats], list[Floats]]
+
+
+def open_network(path: Path) -> Network:
+    options = onnxruntime.SessionOptions()
+    # Callers spread images over the cores. One thread each also keeps results the same anywhere.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return lambda views: session.run(None, {"views": views})

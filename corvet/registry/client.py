@@ -1,0 +1,86 @@
+"""Connect to MLflow: the study's own SQLite file, or the server in MLFLOW_TRACKING_URI."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import mlflow
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+from corvet.errors import CorvetError
+from corvet.registry.records import FINGERPRINT_TAG, Version, database, remote_address
+from corvet.study.folder import Study
+
+RELEASE = "release"  # the released folder's name among a version's artifacts
+ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+
+# The columns in which MLflow keeps absolute paths.
+LOCATIONS = {
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
+}
+
+
+@contextmanager
+def connect(study: Study) -> Iterator[MlflowClient]:
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits for minutes
+    remote = remote_address()
+    if not remote and database(study).exists():
+        _follow_move(study)
+    mlflow.set_tracking_uri(remote or f"sqlite:///{database(study)}")
+    try:
+        yield MlflowClient()
+    except MlflowException as error:
+        fix = "Check MLFLOW_TRACKING_URI and the server" if remote else f"Check {database(study)}"
+        raise CorvetError(f"MLflow failed: {error.message}\n{fix}.") from None
+    finally:
+        if not remote:
+            mlflow.set_tracking_uri(None)  # it sets the variable, which would pass for a remote
+
+
+def artifact_root(study: Study) -> str:
+    return (study.root / "mlruns" / "artifacts").as_uri()
+
+
+def _follow_move(study: Study) -> None:
+    """Repoint a moved or copied study's paths, or it would read and write the old folder."""
+    here = artifact_root(study)
+    with closing(sqlite3.connect(database(study), timeout=30)) as registry, registry:
+        if not registry.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
+            return
+        query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE ?"
+        for (old,) in set(registry.execute(query, ("file:%/mlruns/artifacts",))) - {(here,)}:
+            for table, column in LOCATIONS.items():
+                update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                registry.execute(update, (old, here))
+
+
+def ask_for_version(study: Study, reference: str) -> Version | None:
+    name = study.params.registry.name
+    with connect(study) as client:
+        get = (
+            client.get_model_version if reference.isdecimal() else client.get_model_version_by_alias
+        )
+        try:
+            found = get(name, reference)
+        except MlflowException as error:
+            if error.error_code in ABSENT:
+                return None
+            raise
+    fingerprint = found.tags.get(FINGERPRINT_TAG, "")
+    return Version(int(found.version), fingerprint) if fingerprint.isalnum() else None
+
+
+def download(study: Study, version: Version, folder: Path) -> Path:
+    with connect(study):
+        address = f"models:/{study.params.registry.name}/{version.number}"
+        saved = mlflow.artifacts.download_artifacts(address, dst_path=str(folder))
+    return Path(saved) / "artifacts" / RELEASE

@@ -1,0 +1,103 @@
+"""Record a release as an MLflow run and a model version, once."""
+
+import subprocess
+from importlib.metadata import version as installed
+from pathlib import Path
+
+import mlflow
+from mlflow import MlflowClient
+
+import corvet
+from corvet.evaluation.results import EVALUATION_FILE, Evaluation
+from corvet.files import digest, file_digest, folder_digest
+from corvet.measure.card import ModelCard
+from corvet.registry.client import RELEASE, artifact_root, connect
+from corvet.registry.records import FINGERPRINT_TAG, Registration, remote_address
+from corvet.study.folder import Study
+
+# What measuring needs. Corvet's own code travels with the model.
+REQUIREMENTS = (
+    "mlflow",
+    "numpy",
+    "onnxruntime",
+    "opencv-python-headless",
+    "pillow",
+    "pydantic",
+    "ruamel.yaml",
+)
+
+
+def register(study: Study) -> Registration:
+    name, fingerprint = study.params.registry.name, folder_digest(study.release)
+    with connect(study) as client:
+        query = f"name = '{name}' and tags.{FINGERPRINT_TAG} = '{fingerprint}'"
+        known = client.search_model_versions(query)
+        version = int(known[0].version) if known else _create(study, client, name, fingerprint)
+        client.set_registered_model_alias(name, "candidate", str(version))
+    return Registration(skipped=False, name=name, version=version, fingerprint=fingerprint)
+
+
+def _create(study: Study, client: MlflowClient, name: str, fingerprint: str) -> int:
+    card = ModelCard.load(study.release)
+    evaluation = Evaluation.from_json(study.release / EVALUATION_FILE)
+    tags = {
+        FINGERPRINT_TAG: fingerprint,
+        "synthetic": str(evaluation.synthetic).lower(),
+        "audit": evaluation.audit.outcome,
+        "protocol": card.protocol.name,
+        "data_hash": digest(file_digest(study.training), file_digest(study.held_out)),
+        "corvet_version": corvet.__version__,
+        **_git_tags(study.root),
+    }
+    with mlflow.start_run(experiment_id=_experiment(study, client, name), tags=tags) as run:
+        mlflow.log_params(_settings(study))
+        mlflow.log_metrics(evaluation.metrics())
+        mlflow.log_artifacts(str(study.evaluation), "report")
+        for path in (study.params_file, study.lock_file, study.loss):
+            mlflow.log_artifact(str(path), "study")
+        address = _log_model(study)
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name, description="A research tool; not for diagnosis.")
+    return int(client.create_model_version(name, address, run.info.run_id, tags=tags).version)
+
+
+def _experiment(study: Study, client: MlflowClient, name: str) -> str:
+    if found := client.get_experiment_by_name(name):
+        return str(found.experiment_id)
+    return client.create_experiment(name, None if remote_address() else artifact_root(study))
+
+
+def _settings(study: Study) -> dict[str, object]:
+    sections = study.params.model_dump(mode="json", by_alias=True)
+    protocol = sections.pop("protocol")
+    return {"protocol": protocol} | {
+        f"{section}.{key}": value
+        for section, settings in sections.items()
+        for key, value in settings.items()
+    }
+
+
+def _log_model(study: Study) -> str:
+    logged = mlflow.pyfunc.log_model(
+        name="model",
+        python_model=str(Path(__file__).with_name("pyfunc.py")),
+        artifacts={RELEASE: str(study.release)},
+        code_paths=[str(Path(corvet.__file__).parent)],
+        pip_requirements=[f"{name}=={installed(name)}" for name in REQUIREMENTS],
+    )
+    return str(logged.model_uri)
+
+
+def _git_tags(root: Path) -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
+        return done.stdout.strip() if done.returncode == 0 else ""
+
+    commit = git("rev-parse", "HEAD") or "none"
+    # dvc.lock is left out: the run that is being registered has only just written it.
+    edited = git("status", "--porcelain", "--", "*.yaml", "*.py")
+    return {
+        "git_commit": commit,
+        "mlflow.source.git.commit": commit,
+        "git_dirty": str(bool(edited)).lower(),
+    }

@@ -1,0 +1,65 @@
+"""Draw points and measured lines on a film."""
+
+import io
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from corvet.arrays import Pixels, Points
+from corvet.images import spaces
+from corvet.images.decode import OVERLAY_COMMENT
+from corvet.images.film import stretch
+from corvet.labels.reads import NamedPoints, in_order
+from corvet.measure.model import Prediction
+from corvet.protocol.model import Protocol
+
+SIDE = 900
+BAR = 34
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+MODEL, EXPERTS, REFUSED = (230, 159, 0), (86, 180, 233), (204, 121, 167)
+MAX_NAMED_LANDMARKS = 10
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+SUBPIXEL_BITS = 4
+
+
+def overlay(
+    pixels: Pixels, prediction: Prediction, protocol: Protocol, *, label: NamedPoints | None = None
+) -> bytes:
+    """A JPEG of the prediction, over the experts' label where one is given."""
+    height, width = (max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape)
+    method = cv2.INTER_AREA if max(pixels.shape) > SIDE else cv2.INTER_CUBIC
+    grey = cv2.resize(stretch(pixels), (width, height), interpolation=method)
+    canvas = cv2.cvtColor(np.pad(grey, ((0, BAR), (0, 0))), cv2.COLOR_GRAY2RGB)
+    to_canvas = spaces.resizing(pixels.shape, grey.shape)
+    if label:
+        _draw(canvas, spaces.apply(to_canvas, in_order(label, protocol)), protocol, EXPERTS)
+    points = spaces.apply(to_canvas, in_order(prediction.points, protocol))
+    colour = REFUSED if prediction.flags else MODEL
+    _draw(canvas, points, protocol, colour)
+    if not label and len(points) <= MAX_NAMED_LANDMARKS:
+        for name, (x, y) in zip(protocol.landmarks, points.astype(int).tolist(), strict=True):
+            for shade, weight in (((0, 0, 0), 3), (colour, 1)):
+                cv2.putText(canvas, name, (x + 8, y - 8), FONT, 0.5, shade, weight, cv2.LINE_AA)
+    _caption(canvas, prediction, protocol)
+    file = io.BytesIO()
+    Image.fromarray(canvas).save(file, "JPEG", quality=88, comment=OVERLAY_COMMENT)
+    return file.getvalue()
+
+
+def _draw(canvas: Pixels, points: Points, protocol: Protocol, colour: tuple[int, ...]) -> None:
+    fine = np.round(points * 2**SUBPIXEL_BITS).astype(int).tolist()
+    for start, end in map(protocol.ends, protocol.lines):
+        cv2.line(canvas, fine[start], fine[end], colour, 2, cv2.LINE_AA, SUBPIXEL_BITS)
+    for point in fine:
+        cv2.circle(canvas, point, 4 << SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def _caption(canvas: Pixels, prediction: Prediction, protocol: Protocol) -> None:
+    values = [f"{name} {protocol.text(value, name)}" for name, value in prediction.indices.items()]
+    parts = ["SYNTHETIC"] * prediction.synthetic
+    parts += values or [f"not measured: {', '.join(prediction.flags)}"]
+    text = "  |  ".join([*parts, "research use only"])
+    scale = min(0.6, (canvas.shape[1] - 16) / cv2.getTextSize(text, FONT, 1, 1)[0][0])
+    if scale > 0:
+        cv2.putText(canvas, text, (8, len(canvas) - 11), FONT, scale, (255,) * 3, 1, cv2.LINE_AA)

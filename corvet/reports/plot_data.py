@@ -1,0 +1,27 @@
+"""The tables behind the plots, which `dvc plots` draws too."""
+
+from pathlib import Path
+
+import numpy as np
+
+from corvet.arrays import Floats
+from corvet.evaluation.scoring import Cohort
+from corvet.tables import write_table
+
+CASE_COLUMNS = ("image", "expert", "model", "mean", "difference", "expert_class", "model_class")
+
+
+def write_cases(folder: Path, answered: Cohort | None, *, synthetic: bool = False) -> None:
+    rows = []
+    if answered:
+        classes = answered.protocol.main.classes
+        for one, *pair in zip(answered.outcomes, answered.experts, answered.model, strict=True):
+            named = [classes.names[classes.number(value)] if classes else "" for value in pair]
+            figures = np.round([*pair, np.mean(pair), pair[1] - pair[0]], 6)
+            rows.append([one.case.image, *figures, *named, synthetic])
+    write_table(folder / "cases.csv", (*CASE_COLUMNS, "synthetic"), rows)
+
+
+def write_curve(folder: Path, curve: tuple[Floats, Floats] | None) -> None:
+    rows = np.transpose(curve).tolist() if curve else []
+    write_table(folder / "roc.csv", ("false_positive_rate", "sensitivity"), rows)

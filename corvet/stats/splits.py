@@ -1,0 +1,32 @@
+"""Assign patients to splits in ways that never move one who is already placed."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from corvet.files import digest
+
+
+def lot(purpose: str, patient: str) -> float:
+    """A number in [0, 1) that depends on the patient alone."""
+    return int(digest(purpose, patient)[:13], 16) / 16**13
+
+
+def draw_validation(
+    strata: Mapping[str, int], earlier: Mapping[str, bool], *, share: float
+) -> set[str]:
+    """The new patients who validate, so that the whole and each stratum come nearest to `share`.
+
+    `strata` has every patient; `earlier` says of those already placed whether they validate.
+    """
+    sizes = Counter(strata.values())
+    taken = Counter(strata[patient] for patient, validates in earlier.items() if validates)
+    queues: dict[int, list[str]] = {}
+    for patient in sorted(strata.keys() - earlier.keys(), key=lambda one: lot("validation", one)):
+        queues.setdefault(strata[patient], []).append(patient)
+    wanted = min(max(1, round(share * len(strata))), len(strata) - 1)
+    drawn = set()
+    while taken.total() < wanted and (left := sorted(one for one in queues if queues[one])):
+        neediest = max(left, key=lambda stratum: share * sizes[stratum] - taken[stratum])
+        drawn.add(queues[neediest].pop())
+        taken[neediest] += 1
+    return drawn

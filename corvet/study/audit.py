@@ -1,0 +1,41 @@
+"""Audit a study's readers as its settings say."""
+
+from pathlib import Path
+
+from corvet.errors import BadFileError, CorvetError
+from corvet.labels.audit import Audit, audit
+from corvet.labels.readers import reader_name
+from corvet.labels.reads import Read, Reads
+from corvet.stats.agreement import Agreement
+from corvet.study.folder import Study
+
+
+def excluded_readers(study: Study, reads: list[Read]) -> dict[str, str]:
+    excluded = {reader_name(name): why for name, why in study.params.readers.exclude.items()}
+    readers = {read.reader for read in reads}
+    if unknown := sorted(excluded.keys() - readers):
+        raise BadFileError(
+            study.params_file.name,
+            f"readers.exclude names {unknown[0]!r}, who has no reads. "
+            f"The readers are: {', '.join(sorted(readers)) or 'none yet'}",
+        )
+    return excluded
+
+
+def study_audit(study: Study) -> Audit:
+    reads = Reads.load(study.reads).reads
+    return audit(
+        reads,
+        study.protocol,
+        round_starts=[one.after_read for one in study.params.agreement.rounds],
+        excluded=excluded_readers(study, reads),
+    )
+
+
+def audit_study(folder: Path) -> dict[str, Agreement]:
+    found = study_audit(Study(folder))
+    if not found.last_read:
+        raise CorvetError(
+            "The study has no reads yet. Add some and use `corvet run`, or name files to audit."
+        )
+    return found.indices

@@ -1,0 +1,37 @@
+"""Each image of a study under the name that its owner knows. For this machine's screen alone."""
+
+from typing import Literal, NamedTuple
+
+from corvet.labels.consensus import Labels
+from corvet.study.folder import Study
+from corvet.study.manifest import Manifest, Split
+from corvet.study.prelabels import Prelabels
+from corvet.study.splitting import Splits
+from corvet.study.store import open_store, original_names
+
+
+class Row(NamedTuple):
+    image: str
+    file: str | None
+    patient: str
+    split: Split
+    label: Literal["read", "disputed", "pre-labelled", "unread"]
+    indices: dict[str, float]  # the readers' values, never a model's
+
+
+def catalogue(study: Study) -> list[Row]:
+    manifest, splits = Manifest.load(study.manifest), Splits.load(study.splits)
+    labels, proposed = Labels.load(study.labels).labels, Prelabels.load(study.prelabels).images
+    with open_store(study) as store:
+        names = original_names(store)
+    rows = []
+    for image, entry in manifest.images.items():
+        row = Row(image, names.get(image), entry.patient, splits.of(image, manifest), "unread", {})
+        if label := labels.get(image):
+            row = row._replace(
+                label="disputed" if label.disputed else "read", indices=label.indices
+            )
+        elif image in proposed:
+            row = row._replace(label="pre-labelled")
+        rows.append(row)
+    return sorted(rows, key=lambda row: row.file or row.image)

@@ -1,0 +1,30 @@
+"""Why the last run stopped. DVC reduces every failure to one exit code, so stages say it here."""
+
+from pathlib import Path
+
+from corvet.documents import Record
+from corvet.study.folder import Study
+
+
+class Failure(Record):
+    stage: str = ""
+    message: str = ""
+    stamps: dict[str, str] = {}  # as the failed run had them
+
+
+def record_failure(study: Study, stage: str, message: str) -> None:
+    stamps = {path.name: path.read_text() for path in study.stamps.glob("[!.]*")}
+    Failure(stage=stage, message=message, stamps=stamps).save(_path(study))
+
+
+def clear_failure(study: Study) -> None:
+    _path(study).unlink(missing_ok=True)
+
+
+def last_failure(study: Study) -> Failure | None:
+    failure = Failure.load(_path(study))
+    return failure if failure.stage else None
+
+
+def _path(study: Study) -> Path:
+    return study.private / "failure.json"

@@ -1,0 +1,75 @@
+"""Where things are in a study."""
+
+from functools import cached_property
+from pathlib import Path
+
+from corvet.errors import CorvetError
+from corvet.protocol.load import load_protocol
+from corvet.protocol.model import Protocol
+from corvet.study.params import Params
+
+
+class Study:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.params_file, self.graph_file = self.root / "params.yaml", self.root / "dvc.yaml"
+        if not (self.params_file.is_file() and self.graph_file.is_file()):
+            raise CorvetError(
+                f"{self.root} is not a study: it lacks params.yaml or dvc.yaml. "
+                "Name one with `corvet -C DIR`, or make one with `corvet init DIR`."
+            )
+        self.lock_file = self.root / "dvc.lock"
+
+        data = self.root / "data"
+        self.inbox = data / "inbox"
+        self.worksheets = data / "worksheets"
+        self.stamps = data / "stamps"
+        self.images = data / "images"
+        self.manifest = data / "manifest.json"
+        self.reads = data / "reads.json"
+        self.labels = data / "labels.json"
+        self.prelabels = data / "prelabels.json"
+        self.splits = data / "splits.json"
+        self.training = data / "training.json"
+        self.held_out = data / "held_out.json"
+
+        self.prelabel_model = self.root / "models" / "prelabel"
+        self.trained_model = self.root / "models" / "trained"
+        self.release = self.root / "models" / "release"
+
+        self.reports = self.root / "reports"
+        self.audit = self.reports / "agreement.json"
+        self.verdict = self.reports / "gate.json"
+        self.loss = self.reports / "loss.csv"
+        self.evaluation = self.reports / "evaluation"
+        self.report = self.evaluation / "report.html"
+        self.registration = self.reports / "registration.json"
+
+    @cached_property
+    def private(self) -> Path:
+        """The key, the index of names and the store of reads: for this machine alone."""
+        return make_private(self.root / ".corvet")
+
+    @cached_property
+    def params(self) -> Params:
+        return Params.from_yaml(self.params_file)
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        return load_protocol(self.params.protocol, folder=self.root)
+
+    def check(self) -> None:
+        """Raise now, and not an hour into a run, if the settings or the protocol are wrong."""
+        _ = self.params, self.protocol
+
+    def image(self, image_id: str) -> Path:
+        return self.images / f"{image_id}.png"
+
+
+def make_private(folder: Path) -> Path:
+    """Make a folder that git ignores and that the world outside the owner's group cannot open."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o770, exist_ok=True)
+    if not (ignore := folder / ".gitignore").exists():
+        ignore.write_text("*\n")
+    return folder

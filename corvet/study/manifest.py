@@ -1,0 +1,37 @@
+"""The manifest: every stored image, by pseudonym alone."""
+
+from collections import defaultdict
+from typing import Literal
+
+from corvet.documents import Document, Record
+
+# At ingestion, "train" is every patient who may be learnt from; `split` draws validation from them.
+Split = Literal["train", "val", "test", "external"]
+UNSEEN: tuple[Split, ...] = ("test", "external")
+
+
+class Entry(Document):
+    width: int
+    height: int
+    synthetic: bool
+    split: Split
+    patient: str  # the image's own id, where no table names its patient
+    patient_ids: tuple[str, ...] = ()  # every pseudonym that a table gave it
+
+
+class Manifest(Record):
+    key_check: str | None = None  # tells whether a key is the one that made the pseudonyms
+    images: dict[str, Entry] = {}
+
+    @property
+    def synthetic(self) -> bool:
+        return any(entry.synthetic for entry in self.images.values())
+
+    def patients(self) -> dict[str, list[str]]:
+        images = defaultdict(list)
+        for image, entry in self.images.items():
+            images[entry.patient].append(image)
+        return images
+
+    def learnable(self, image: str) -> bool:
+        return self.images[image].split not in UNSEEN

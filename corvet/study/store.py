@@ -1,0 +1,74 @@
+"""The private store: original names, and every read. No DVC command rewrites it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from corvet.errors import BadFileError
+from corvet.study.folder import Study
+
+Store: TypeAlias = sqlite3.Connection
+
+FORMAT = 1
+SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN IMMEDIATE;
+-- The inbox as the current run found it.
+CREATE TABLE IF NOT EXISTS listing (
+    name TEXT PRIMARY KEY, origin, batch, reader, site, split, signature, digest);
+-- What each file's content decoded to.
+CREATE TABLE IF NOT EXISTS decoded (digest TEXT PRIMARY KEY, image, width, height, synthetic);
+-- Every path that an image came by. The image is '' where the file was refused.
+CREATE TABLE IF NOT EXISTS sources (origin, batch, site, image, UNIQUE (origin, batch, image));
+-- Tables and annotation files that were taken in; `clean` ones need no second look.
+CREATE TABLE IF NOT EXISTS submissions (
+    number INTEGER PRIMARY KEY, kind, name, digest, origin, batch, clean,
+    UNIQUE (kind, name, digest));
+-- What they say of an image that they name. `image` is set once, when the name is matched.
+CREATE TABLE IF NOT EXISTS claims (
+    number INTEGER PRIMARY KEY, submission, reference, site, content, image,
+    UNIQUE (submission, reference, content));
+CREATE TABLE IF NOT EXISTS reads (number INTEGER PRIMARY KEY, id TEXT UNIQUE, content);
+CREATE TABLE IF NOT EXISTS problems (stage, file, reason, refused);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    reason: str
+    refused: bool = True  # False for a note on something that was taken in
+
+
+@contextmanager
+def open_store(study: Study) -> Iterator[Store]:
+    """One transaction: all of the block's writes land, or none."""
+    path = study.private / "store.db"
+    with closing(sqlite3.connect(path, timeout=30)) as store:
+        (found,) = store.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            raise BadFileError(path, f"has format {found}, from a newer Corvet. Upgrade Corvet")
+        if found == 0:
+            store.executescript(SCHEMA)
+        with store:
+            yield store
+
+
+def replace_problems(store: Store, stage: str, problems: Iterable[Problem]) -> None:
+    store.execute("DELETE FROM problems WHERE stage = ?", (stage,))
+    rows = [(stage, one.file, one.reason, one.refused) for one in dict.fromkeys(problems)]
+    store.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
+
+
+def problems(store: Store) -> list[Problem]:
+    rows = store.execute("SELECT DISTINCT file, reason, refused FROM problems ORDER BY file, rowid")
+    return [Problem(file, reason, bool(refused)) for file, reason, refused in rows]
+
+
+def original_names(store: Store) -> dict[str, str]:
+    """Each image's id to the first path that it came by."""
+    return dict(store.execute("SELECT image, origin FROM sources ORDER BY rowid DESC"))

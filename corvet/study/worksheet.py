@@ -1,0 +1,65 @@
+"""The table that readers fill in. It names the original files, so it stays private."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from corvet.files import file_digest
+from corvet.labels.consensus import Labels
+from corvet.study.folder import Study, make_private
+from corvet.study.manifest import Manifest
+from corvet.study.prelabels import Prelabels
+from corvet.study.store import open_store, original_names
+from corvet.tables import write_table
+
+COLUMNS = ("image", "reader", "landmark", "x", "y", "shown", "task", "original")
+
+
+def write_worksheet(
+    study: Study, manifest: Manifest, labels: Labels, prelabels: Prelabels
+) -> Path | None:
+    """A worksheet is named by its content, so one that a reader has edited is known and kept."""
+    folder = make_private(study.worksheets)
+    rows = list(_rows(study, manifest, labels, prelabels))
+    for old in folder.glob("worksheet-*.csv"):
+        if old.name == _name(old):
+            old.unlink()
+    if not rows:
+        return None
+    draft = folder / ".draft.csv"
+    write_table(draft, COLUMNS, rows)
+    if (path := folder / _name(draft)).exists():
+        draft.unlink()
+        return path
+    return draft.rename(path)
+
+
+def _name(path: Path) -> str:
+    return f"worksheet-{file_digest(path)[:8]}.csv"
+
+
+def _rows(
+    study: Study, manifest: Manifest, labels: Labels, prelabels: Prelabels
+) -> Iterator[tuple[object, ...]]:
+    with open_store(study) as store:
+        names = original_names(store)
+    for image in sorted(manifest.images, key=lambda image: names.get(image, image)):
+        label, proposal = labels.labels.get(image), prelabels.images.get(image)
+        if manifest.images[image].split == "external" or (label and not label.disputed):
+            continue
+        if proposal:
+            task = "doubtful pre-label: check closely" if proposal.flags else "correct pre-label"
+        else:
+            blind = "read blind" if manifest.learnable(image) else "test: read blind"
+            task = "disputed: read again" if label else blind
+        original = names.get(image) or study.image(image).relative_to(study.root)
+        for landmark in study.protocol.landmarks:
+            point = [round(v, 1) for v in proposal.points[landmark]] if proposal else [None, None]
+            yield (
+                image,
+                None,
+                landmark,
+                *point,
+                "prelabel" if proposal else "nothing",
+                task,
+                original,
+            )

@@ -1,0 +1,119 @@
+# The one graph, which `dvc repro` and `corvet run` both follow.
+#
+# `prepare` always runs. It checks params.yaml and writes a stamp for each other stage: a hash of
+# its code, its settings and, where it reads them, the protocol and the inbox. Depending on the
+# stamp keeps file names and install paths out of DVC.
+#
+# Images are named by their content, so a stage that has their ids need not depend on the folder.
+stages:
+  prepare:
+    desc: Check the settings and stamp each stage's code and inputs.
+    cmd: corvet stage prepare
+    always_changed: true
+    outs:
+      - data/stamps: {cache: false}
+
+  ingest:
+    desc: Store new images from the inbox and set test patients aside.
+    cmd: corvet stage ingest
+    deps: [data/stamps/ingest]
+    params: [ingest]
+    outs:
+      - data/images: {persist: true}
+      - data/manifest.json: {persist: true}
+    metrics:
+      - reports/ingest.json: {cache: false}
+
+  import_reviews:
+    desc: Add new reads and form each image's consensus label.
+    cmd: corvet stage import_reviews
+    deps: [data/stamps/import_reviews, data/manifest.json]
+    params: [protocol, readers]
+    outs:
+      - data/reads.json: {persist: true}
+      - data/labels.json
+    metrics:
+      - reports/labels.json: {cache: false}
+
+  prelabel:
+    desc: Propose points for unread images with a few-shot model.
+    cmd: corvet stage prelabel
+    deps: [data/stamps/prelabel, data/manifest.json, data/labels.json]
+    params: [protocol, prelabel]
+    outs:
+      - models/prelabel: {persist: true}
+      - data/prelabels.json: {persist: true}
+    metrics:
+      - reports/prelabel.json: {cache: false}
+
+  agreement:
+    desc: Measure how well the readers agree.
+    cmd: corvet stage agreement
+    deps: [data/stamps/agreement, data/reads.json]
+    params: [protocol, readers, agreement]
+    metrics:
+      - reports/agreement.json: {cache: false}
+
+  gate:
+    desc: Wait for labels, stop on poor agreement, or let training go on.
+    cmd: corvet stage gate
+    deps: [data/stamps/gate, data/manifest.json, data/labels.json, reports/agreement.json]
+    params: [protocol, gate]
+    metrics:
+      - reports/gate.json: {cache: false}
+
+  split:
+    desc: Draw validation patients, and list what is learnt from and what is held out.
+    cmd: corvet stage split
+    deps: [data/stamps/split, data/manifest.json, data/labels.json, reports/gate.json]
+    params: [protocol, split]
+    outs:
+      - data/splits.json: {persist: true}
+      - data/training.json
+      - data/held_out.json
+    metrics:
+      - reports/split.json: {cache: false}
+
+  train:
+    desc: Train the landmark model and export it to ONNX.
+    cmd: corvet stage train
+    deps: [data/stamps/train, data/training.json]
+    params: [protocol, train]
+    outs:
+      - models/trained
+      - reports/loss.csv: {cache: false}
+
+  evaluate:
+    desc: Fit the interval and cutoff on validation, score on test, and write the release.
+    cmd: corvet stage evaluate
+    deps: [data/stamps/evaluate, models/trained, data/held_out.json, reports/gate.json, reports/loss.csv]
+    params: [evaluate]
+    outs:
+      - models/release
+      - reports/evaluation
+    metrics:
+      - reports/metrics.json: {cache: false}
+
+  register:
+    desc: Record the release in MLflow as the candidate.
+    cmd: corvet stage register
+    deps: [data/stamps/register, models/release]
+    params: [register]
+    outs:
+      - reports/registration.json: {cache: false}
+
+plots:
+  - Training loss:
+      x: step
+      y: {reports/loss.csv: loss}
+  - ROC:
+      x: false_positive_rate
+      y: {reports/evaluation/roc.csv: sensitivity}
+  - Bland-Altman:
+      template: scatter
+      x: mean
+      y: {reports/evaluation/cases.csv: difference}
+  - Classes:
+      template: confusion
+      x: expert_class
+      y: {reports/evaluation/cases.csv: model_class}

@@ -1,0 +1,42 @@
+"""Run the pipeline on the Prefect server of the user's settings, or on a temporary local one."""
+
+import os
+
+from corvet.errors import CorvetError
+from corvet.study.folder import Study
+from corvet.study.locks import is_running
+
+
+def launch(study: Study) -> list[str]:
+    """Returns the stages that had work to do."""
+    study.check()
+    if is_running(study):
+        raise CorvetError(f"Another run is at work in {study.root}. See `corvet status`.")
+    _configure(study)
+
+    from prefect.settings import get_current_settings  # Prefect reads its settings on import
+
+    from corvet.flows.pipeline import pipeline
+
+    try:
+        return pipeline(study.root)
+    except RuntimeError as error:
+        if address := get_current_settings().api.url:
+            raise CorvetError(
+                f"Prefect's server at {address} failed: {error}\nStart it, or unset PREFECT_API_URL."
+            ) from None
+        raise
+
+
+def _configure(study: Study) -> None:
+    defaults = {
+        "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{study.private}/prefect.db",
+        # By default, any web page could call the temporary server.
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "http://127.0.0.1",
+        # The stages report for themselves, and a closed gate deserves no traceback.
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    }
+    for name, value in defaults.items():
+        os.environ.setdefault(name, value)

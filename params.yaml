@@ -1,0 +1,63 @@
+# A study's settings. Every run checks them first, and redoes only what a change affects.
+
+# What is measured: vhs, ceph, or the path of a protocol file.
+protocol: vhs
+
+ingest:
+  # Share of patients set aside for testing when they first arrive, unless `add --split` or
+  # DogHeart's folders say where they go. A change moves no patient who is already here.
+  test_share: 0.2
+
+readers:
+  # Readers to leave out of the labels and the audit, each with the reason:
+  #   exclude: {ana: counted seven vertebrae}
+  exclude: {}
+
+# The few-shot model that proposes points for unread images. The keys are those of `train`.
+prelabel:
+  encoder: mobilenetv3_large_100.ra_in1k
+  pretrained: true
+  size: 256
+  batch: 4
+  epochs: 0
+  min_steps: 500
+  learning_rate: 0.003
+  seed: 0
+  device: auto
+
+agreement:
+  # After a failed audit, agree on the method and start a new round. Only later reads are judged:
+  #   rounds: [{after_read: 120, reason: agreed where the apex lies}]
+  rounds: []
+
+gate:
+  min_labels: 20 # labelled images, not counting test ones, before training starts
+  min_icc: 0.75 # the audit fails with an ICC(A,1) under this, and passes with a lower bound over it
+  min_images: 30 # images read blind by two readers, for the audit to pass
+
+split:
+  # Share of the labelled patients outside the test set that validate: 10% of all, by default.
+  # None are drawn when validation patients are given.
+  validation_share: 0.125
+
+train:
+  encoder: mobilenetv3_large_100.ra_in1k # a timm model that gives feature maps
+  pretrained: true # downloaded from huggingface.co once
+  size: 320 # pixels a side that the network sees; a multiple of 32
+  batch: 4
+  epochs: 60 # passes over the training images
+  min_steps: 1500 # a small study trains for at least this many batches
+  learning_rate: 0.003
+  seed: 0
+  device: auto # auto takes a GPU when there is one; or cpu, or cuda
+
+evaluate:
+  interval_level: 0.9 # share of predictions whose interval should hold the experts' value
+  overlays: 6 # worst cases shown in the report, and as many typical ones
+
+register:
+  name: corvet # of the MLflow experiment and model; on a shared server, one name a study
+
+promote:
+  max_index_error: null # mean absolute error on test; null is the protocol's bias tolerance
+  max_refusal_rate: 0.1

@@ -1,0 +1,24 @@
+"""Check the settings, list the inbox and stamp the other stages."""
+
+from corvet.registry.records import is_lost
+from corvet.study.failure import clear_failure
+from corvet.study.folder import Study, make_private
+from corvet.study.freshness import check_pulled
+from corvet.study.inbox import save_listing, scan
+from corvet.study.stamps import stamps
+from corvet.study.store import open_store
+
+
+def run(study: Study) -> None:
+    clear_failure(study)
+    study.check()
+    check_pulled(study)
+    make_private(study.inbox)
+    with open_store(study) as store:
+        inbox = scan(study, store)
+        save_listing(store, inbox)
+    study.stamps.mkdir(exist_ok=True)
+    for name, text in stamps(study, inbox).items():
+        (study.stamps / name).write_bytes(text.encode())
+    if is_lost(study):
+        study.registration.unlink()  # so that DVC registers again

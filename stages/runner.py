@@ -1,0 +1,26 @@
+"""Run one stage, as `corvet stage NAME` does for DVC."""
+
+import sys
+from importlib import import_module
+
+from corvet.errors import CorvetError
+from corvet.study.failure import record_failure
+from corvet.study.folder import Study
+from corvet.study.locks import exclusive
+from corvet.study.stamps import PREPARE, graph
+
+
+def run_stage(study: Study, name: str) -> None:
+    if name not in (names := [PREPARE, *graph(study)]):
+        raise CorvetError(f"There is no stage {name!r}. The stages are: {', '.join(names)}.")
+    with exclusive(study, "stage"):
+        try:
+            summary = import_module(f"corvet.stages.{name}").run(study)
+        except Exception as error:
+            record_failure(study, name, str(error) or type(error).__name__)
+            if isinstance(error, OSError):
+                raise CorvetError(f"{name} failed: {error}. Mend that and run again.") from None
+            raise
+    # This reaches logs, so it never names a file of the inbox.
+    if summary:
+        sys.stderr.write(f"{name}: {summary}\n")
