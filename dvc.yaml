@@ -115,5 +115,5 @@ plots:
       y: {reports/evaluation/cases.csv: difference}
   - Classes:
       template: confusion
-      x: expert_class
+      x: reader_class
       y: {reports/evaluation/cases.csv: model_class}

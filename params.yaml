@@ -52,7 +52,7 @@ train:
   device: auto # auto takes a GPU when there is one; or cpu, or cuda
 
 evaluate:
-  interval_level: 0.9 # share of predictions whose interval should hold the experts' value
+  interval_level: 0.9 # share of predictions whose interval should hold the readers' value
   overlays: 6 # worst cases shown in the report, and as many typical ones
 
 register:

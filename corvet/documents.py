@@ -1,6 +1,8 @@
 """Checked YAML and JSON documents: settings, protocols and stored records."""
 
 import difflib
+import io
+import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -22,7 +24,8 @@ class Document(BaseModel):
     @classmethod
     def from_yaml(cls, path: Path) -> Self:
         try:
-            return cls.model_validate(read_yaml(path))
+            # By way of JSON, so that strictness refuses `true` for 1 yet takes a list for a tuple.
+            return cls.model_validate_json(_as_json(path), strict=True)
         except ValidationError as error:
             raise cls._explain(path, error) from None
 
@@ -69,6 +72,18 @@ class Record(Document):
     def load(cls, path: Path) -> Self:
         """The record, or an empty one where none has been written yet."""
         return cls.from_json(path) if path.exists() else cls()
+
+
+def _as_json(path: Path) -> str:
+    text = io.StringIO()
+    try:
+        # In pieces, since a few YAML aliases can stand for more than memory holds.
+        for piece in json.JSONEncoder(default=str).iterencode(read_yaml(path)):
+            if text.write(piece) and text.tell() > MAX_YAML_BYTES:
+                raise ValueError("its aliases make it too large")
+    except (TypeError, ValueError, RecursionError) as error:
+        raise BadFileError(path, f"not plain settings: {error}. Write the values out") from None
+    return text.getvalue()
 
 
 def read_yaml(path: Path) -> Any:

@@ -23,7 +23,7 @@ def launch(study: Study) -> list[str]:
     except RuntimeError as error:
         if address := get_current_settings().api.url:
             raise CorvetError(
-                f"Prefect's server at {address} failed: {error}\nStart it, or unset PREFECT_API_URL."
+                f"Prefect at {address} failed: {error}\nStart it, or unset PREFECT_API_URL."
             ) from None
         raise
 

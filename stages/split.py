@@ -24,6 +24,7 @@ def run(study: Study) -> str:
     splits.save(study.splits, indent=None)
     training.save(study.training, indent=None)
     held.save(study.held_out, indent=None)
-    counts = {"train": len(training.points), **Counter(sorted(case.split for case in held.cases))}
+    counts = Counter[str](train=len(training.points))
+    counts.update(sorted(case.split for case in held.cases))
     write_metrics(study, "split", {"skipped": not going, **counts, "linked": held.linked})
     return ", ".join(f"{count} {name}" for name, count in counts.items()) if going else WAITING

@@ -16,3 +16,30 @@ def shared():
     if not folder.is_dir():
         pytest.skip("no reference data: set CORVET_BENCH_DATA")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    """Keep tests off the developer's own servers, and each worker to one core."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("MLFLOW_TRACKING", "MLFLOW_REGISTRY", "PREFECT_API")):
+                patch.delenv(name)
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
+        patch.setenv("OMP_NUM_THREADS", "1")
+        yield
+
+
+@pytest.fixture
+def bench(tmp_path):
+    from corvet.study.create import create_study
+    from support import Bench
+
+    return Bench(create_study(tmp_path / "study").root)
+
+
+@pytest.fixture
+def raw(tmp_path):
+    """Where a test keeps the files that it adds."""
+    return tmp_path / "raw"

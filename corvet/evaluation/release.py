@@ -7,7 +7,7 @@ from corvet.evaluation.results import EVALUATION_FILE, Evaluation
 from corvet.evaluation.scoring import Cohort, Outcome, cohorts, evaluate
 from corvet.images.decode import decode
 from corvet.labels.gate import Verdict
-from corvet.measure.calibration import CALIBRATION_FILE, Calibration
+from corvet.measure.calibration import CALIBRATION_FILE, Calibration, confidence_floor
 from corvet.measure.card import ModelCard
 from corvet.measure.model import Model
 from corvet.parallel import spread
@@ -25,6 +25,9 @@ def release(study: Study) -> tuple[ModelCard, Evaluation, Cohort | None]:
         pixels = decode(study.image(case.image)).pixels
         return Outcome(case, model.measure(pixels, synthetic=held.synthetic))
 
+    validation = [case for case in held.cases if case.split == "val"]
+    confidences = [one.prediction.confidence for one in spread(outcome, validation, "Calibrating")]
+    model.calibration = Calibration(min_confidence=confidence_floor(confidences))
     found = cohorts(list(spread(outcome, held.cases, "Evaluating")), model.protocol)
     evaluation = evaluate(
         found,
@@ -38,6 +41,7 @@ def release(study: Study) -> tuple[ModelCard, Evaluation, Cohort | None]:
         study.trained_model, study.release, dirs_exist_ok=True, copy_function=shutil.copyfile
     )
     intervals = {evaluation.index: evaluation.interval} if evaluation.interval else {}
-    Calibration(intervals=intervals).save(study.release / CALIBRATION_FILE)
+    calibration = model.calibration.model_copy(update={"intervals": intervals})
+    calibration.save(study.release / CALIBRATION_FILE)
     evaluation.save(study.release / EVALUATION_FILE)
     return model.card, evaluation, found.get(evaluation.headline or "")

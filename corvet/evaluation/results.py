@@ -19,9 +19,9 @@ class Scores(Document):
     point_error_units: float  # in units of the index: vertebrae, for VHS
     landmark_errors_units: dict[str, float]
     mae: float | None = None
-    agreement: BlandAltman | None = None  # model minus experts
+    agreement: BlandAltman | None = None  # model minus readers
     accuracy: float | None = None
-    confusion: list[list[int]] | None = None  # a row for each of the experts' classes
+    confusion: list[list[int]] | None = None  # a row for each of the readers' classes
     auc: Auc | None = None
     cutoff: CutoffScore | None = None  # never on the patients who chose it
     coverage: float | None = None  # likewise
@@ -35,7 +35,7 @@ class Scores(Document):
 class Evaluation(Record):
     synthetic: bool
     index: str
-    reference: str = "the experts' class"
+    reference: str = "the readers' class"
     audit: Verdict
     interval: ErrorInterval | None
     youden_threshold: float | None
@@ -47,7 +47,7 @@ class Evaluation(Record):
         """The figures as one flat table, for DVC and MLflow."""
         found = {
             "youden_threshold": self.youden_threshold,
-            "interval_half_width": self.interval and self.interval.half_width,
+            "interval_half_width": self.interval.half_width if self.interval else None,
         }
         for cohort, scores in self.cohorts.items():
             found |= {f"{cohort}_{name}": value for name, value in _flat(scores).items()}

@@ -45,11 +45,11 @@ class Cohort:
         return np.array([one.prediction.indices[self.protocol.main_index] for one in self.outcomes])
 
     @property
-    def experts(self) -> Floats:
+    def readers(self) -> Floats:
         return np.array([one.case.label.indices[self.protocol.main_index] for one in self.outcomes])
 
     def positive(self, classes: Classes) -> np.ndarray:
-        return classes.boundaries[-1].reached(self.experts)
+        return classes.boundaries[-1].reached(self.readers)
 
 
 def cohorts(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Cohort]:
@@ -98,7 +98,7 @@ def _fit(cohort: Cohort, level: float) -> tuple[ErrorInterval | None, float | No
     patients = len(cohort.outcomes)
     if not patients:
         return None, None, ["No validation patient was measured: there is no interval or cutoff."]
-    half_width = error_bound(cohort.model - cohort.experts, level)
+    half_width = error_bound(cohort.model - cohort.readers, level)
     interval = ErrorInterval(level=level, half_width=half_width, patients=patients)
     notes, cutoff = [], None
     if patients < FEW_PATIENTS:
@@ -121,10 +121,10 @@ def score(
     answered = cohort.answered()
     figures = _point_errors(cohort)
     if answered.outcomes:
-        errors = np.abs(answered.model - answered.experts)
+        errors = np.abs(answered.model - answered.readers)
         figures["mae"] = errors.mean()
         if len(errors) > 1:
-            figures["agreement"] = bland_altman(answered.experts, answered.model)
+            figures["agreement"] = bland_altman(answered.readers, answered.model)
         if interval:
             figures["coverage"] = np.mean(errors <= interval.half_width)
         if classes := cohort.protocol.main.classes:
@@ -152,7 +152,7 @@ def _point_errors(cohort: Cohort) -> dict[str, Any]:
 
 def _class_figures(cohort: Cohort, classes: Classes, threshold: float | None) -> dict[str, Any]:
     confusion = np.zeros((len(classes.names),) * 2, dtype=int)
-    np.add.at(confusion, (classes.number(cohort.experts), classes.number(cohort.model)), 1)
+    np.add.at(confusion, (classes.number(cohort.readers), classes.number(cohort.model)), 1)
     figures = {"confusion": confusion.tolist(), "accuracy": confusion.trace() / confusion.sum()}
     patients = cohort.independent()
     scores, positive = patients.model, patients.positive(classes)

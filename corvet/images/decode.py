@@ -37,7 +37,8 @@ def decode(path: Path) -> Radiograph:
     """The grey picture as it is displayed, at its own depth."""
     try:
         _check_file(path)
-        with Image.open(path, formats=FORMATS) as image:
+        # Given a path, Pillow maps a turned, uncompressed TIFF at the wrong width.
+        with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
             _check_header(path, image)
             synthetic = image.info.get(SYNTHETIC_KEY) == SYNTHETIC_VALUE
             pixels = _grey(path, image)

@@ -34,7 +34,7 @@ def affine(linear: Floats, source: Floats, target: Floats) -> Floats:
 
 
 def centre(shape: tuple[int, ...]) -> Floats:
-    return (np.array([shape[1], shape[0]]) - 1.0) / 2
+    return np.array([(shape[1] - 1) / 2, (shape[0] - 1) / 2])
 
 
 def zoom(matrix: Floats) -> float:

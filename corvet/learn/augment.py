@@ -27,7 +27,7 @@ def smooth_field(random: Generator, size: int, *, knots: int, channels: int) -> 
 def follow_bend(points: Points, bend: Floats) -> Points:
     """Where points appear in a bent view: the p for which p + bend[p] is the point."""
     moved = points
-    for _ in range(6):
+    for _ in range(12):
         x, y = moved.T[:, None].astype(np.float32)
         offset = cv2.remap(bend, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         moved = points - offset[0]
@@ -51,7 +51,7 @@ def expose(random: Generator, view: Pixels) -> Floats:
     )
     if random.random() < 0.4:
         grey += np.float32(random.uniform(0, 6)) * random.standard_normal(grey.shape, np.float32)
-    return grey
+    return np.asarray(grey)
 
 
 def blot(random: Generator, grey: Floats) -> None:

@@ -47,7 +47,7 @@ def fit(network: HeatmapNetwork, samples: Samples, recipe: Recipe, steps: int) -
         with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             loss = network.loss(*(part.to(device, non_blocking=True) for part in batch))
         optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimiser.step()
         schedule.step()
         if not math.isfinite(value := loss.item()):

@@ -1,6 +1,7 @@
 """A timm encoder under a light feature pyramid that gives a heatmap a landmark."""
 
 import math
+from typing import Any
 
 import timm
 import torch
@@ -29,7 +30,7 @@ class HeatmapNetwork(nn.Module):
 
     def __init__(self, encoder: str, *, landmarks: int, size: int, pretrained: bool) -> None:
         super().__init__()
-        self.encoder = timm.create_model(
+        self.encoder: Any = timm.create_model(
             encoder,
             pretrained=pretrained,
             pretrained_cfg_overlay={"file": pretrained_file(encoder)} if pretrained else None,

@@ -1,12 +1,15 @@
 """calibration.json: what evaluation fitted on validation patients, for prediction to apply."""
 
+import numpy as np
+
 from corvet.documents import Document, Record
 
 CALIBRATION_FILE = "calibration.json"
+MIN_CONFIDENCE = 0.5
 
 
 class ErrorInterval(Document):
-    """The experts' value should lie within `half_width` of the model's, in `level` of cases."""
+    """The readers' value should lie within `half_width` of the model's, in `level` of cases."""
 
     level: float
     half_width: float
@@ -14,4 +17,12 @@ class ErrorInterval(Document):
 
 
 class Calibration(Record):
+    min_confidence: float = MIN_CONFIDENCE  # of the landmarks on average, for there to be a number
     intervals: dict[str, ErrorInterval] = {}
+
+
+def confidence_floor(validation: list[float]) -> float:
+    """Well under what the model feels on its own kind of film, where its interval does not hold."""
+    if not validation:
+        return MIN_CONFIDENCE
+    return max(MIN_CONFIDENCE, round(0.85 * float(np.percentile(validation, 10)), 3))

@@ -15,8 +15,7 @@ from corvet.measure.card import NETWORK_FILE, ModelCard
 from corvet.measure.locate import Locator, Sighting
 from corvet.measure.runtime import open_network
 
-MIN_MEAN_CONFIDENCE = 0.5
-MIN_CONFIDENCE = 0.2  # of each landmark that an index uses
+MIN_LANDMARK_CONFIDENCE = 0.2  # of each landmark that an index uses
 MAX_DRIFT = 0.05  # of an index between the two close looks, as a share of it
 
 FLAGS = {
@@ -81,10 +80,10 @@ class Model:
         self, points: Points, first: Sighting, second: Sighting, shape: tuple[int, ...]
     ) -> Iterator[str]:
         confidence = (first.confidence + second.confidence) / 2
-        if confidence.mean() < MIN_MEAN_CONFIDENCE:
+        if confidence.mean() < self.calibration.min_confidence:
             yield "not_recognised"
             return
-        if confidence[self._needed].min() < MIN_CONFIDENCE:
+        if confidence[self._needed].min() < MIN_LANDMARK_CONFIDENCE:
             yield "uncertain_landmark"
         if not spaces.inside(points[self._needed], shape).all():
             yield "outside_image"

@@ -43,7 +43,7 @@ def connect(study: Study) -> Iterator[MlflowClient]:
         raise CorvetError(f"MLflow failed: {error.message}\n{fix}.") from None
     finally:
         if not remote:
-            mlflow.set_tracking_uri(None)  # it sets the variable, which would pass for a remote
+            os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow set it; it would pass for a remote
 
 
 def artifact_root(study: Study) -> str:

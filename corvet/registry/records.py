@@ -1,4 +1,4 @@
-"""Look versions up. For the embedded registry this reads SQLite, as MLflow takes seconds to load."""
+"""Look versions up. The embedded registry is read directly, as MLflow takes seconds to load."""
 
 import os
 import shutil
@@ -61,7 +61,7 @@ def find_version(study: Study, reference: str) -> Version | None:
 
 
 def is_lost(study: Study) -> bool:
-    """Whether the study records a registration that its embedded registry lacks, as a clone does."""
+    """Whether the embedded registry lacks the registration on record, as in a clone."""
     recorded = Registration.load(study.registration)
     if recorded.skipped or remote_address():
         return False

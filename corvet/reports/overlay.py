@@ -17,7 +17,7 @@ from corvet.protocol.model import Protocol
 SIDE = 900
 BAR = 34
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-MODEL, EXPERTS, REFUSED = (230, 159, 0), (86, 180, 233), (204, 121, 167)
+MODEL, READERS, REFUSED = (230, 159, 0), (86, 180, 233), (204, 121, 167)
 MAX_NAMED_LANDMARKS = 10
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 SUBPIXEL_BITS = 4
@@ -26,21 +26,22 @@ SUBPIXEL_BITS = 4
 def overlay(
     pixels: Pixels, prediction: Prediction, protocol: Protocol, *, label: NamedPoints | None = None
 ) -> bytes:
-    """A JPEG of the prediction, over the experts' label where one is given."""
+    """A JPEG of the prediction, over the readers' label where one is given."""
     height, width = (max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape)
     method = cv2.INTER_AREA if max(pixels.shape) > SIDE else cv2.INTER_CUBIC
     grey = cv2.resize(stretch(pixels), (width, height), interpolation=method)
     canvas = cv2.cvtColor(np.pad(grey, ((0, BAR), (0, 0))), cv2.COLOR_GRAY2RGB)
     to_canvas = spaces.resizing(pixels.shape, grey.shape)
     if label:
-        _draw(canvas, spaces.apply(to_canvas, in_order(label, protocol)), protocol, EXPERTS)
+        _draw(canvas, spaces.apply(to_canvas, in_order(label, protocol)), protocol, READERS)
     points = spaces.apply(to_canvas, in_order(prediction.points, protocol))
     colour = REFUSED if prediction.flags else MODEL
     _draw(canvas, points, protocol, colour)
     if not label and len(points) <= MAX_NAMED_LANDMARKS:
         for name, (x, y) in zip(protocol.landmarks, points.astype(int).tolist(), strict=True):
-            for shade, weight in (((0, 0, 0), 3), (colour, 1)):
-                cv2.putText(canvas, name, (x + 8, y - 8), FONT, 0.5, shade, weight, cv2.LINE_AA)
+            for shade, shadow in (((0, 0, 0), 1), (colour, 0)):
+                place = x + 8 + shadow, y - 8 + shadow
+                cv2.putText(canvas, name, place, FONT, 0.5, shade, 1, cv2.LINE_AA)
     _caption(canvas, prediction, protocol)
     file = io.BytesIO()
     Image.fromarray(canvas).save(file, "JPEG", quality=88, comment=OVERLAY_COMMENT)

@@ -8,14 +8,14 @@ from corvet.arrays import Floats
 from corvet.evaluation.scoring import Cohort
 from corvet.tables import write_table
 
-CASE_COLUMNS = ("image", "expert", "model", "mean", "difference", "expert_class", "model_class")
+CASE_COLUMNS = ("image", "reader", "model", "mean", "difference", "reader_class", "model_class")
 
 
 def write_cases(folder: Path, answered: Cohort | None, *, synthetic: bool = False) -> None:
     rows = []
     if answered:
         classes = answered.protocol.main.classes
-        for one, *pair in zip(answered.outcomes, answered.experts, answered.model, strict=True):
+        for one, *pair in zip(answered.outcomes, answered.readers, answered.model, strict=True):
             named = [classes.names[classes.number(value)] if classes else "" for value in pair]
             figures = np.round([*pair, np.mean(pair), pair[1] - pair[0]], 6)
             rows.append([one.case.image, *figures, *named, synthetic])

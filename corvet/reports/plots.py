@@ -13,9 +13,9 @@ from corvet.stats.roc import Auc, CutoffScore
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
 
 
-def bland_altman(experts: Floats, model: Floats, limits: BlandAltman, *, title: str) -> bytes:
-    axes = _axes(title, "Mean of model and experts", "Model minus experts")
-    axes.scatter((experts + model) / 2, model - experts, s=18, color=BLUE, alpha=0.7)
+def bland_altman(readers: Floats, model: Floats, limits: BlandAltman, *, title: str) -> bytes:
+    axes = _axes(title, "Mean of model and readers", "Model minus readers")
+    axes.scatter((readers + model) / 2, model - readers, s=18, color=BLUE, alpha=0.7)
     axes.axhline(limits.bias, color=ORANGE, label="Bias")
     axes.axhline(limits.low, color=GREY, linestyle="--", label="95% limits of agreement")
     axes.axhline(limits.high, color=GREY, linestyle="--")
@@ -39,7 +39,7 @@ def roc(
 
 
 def confusion(counts: list[list[int]], names: tuple[str, ...], *, title: str) -> bytes:
-    axes = _axes(title, "Model's class", "Experts' class")
+    axes = _axes(title, "Model's class", "Readers' class")
     axes.imshow(counts, cmap="Blues", vmin=0, aspect="auto")
     axes.set_xticks(range(len(names)), names)
     axes.set_yticks(range(len(names)), names)

@@ -61,7 +61,7 @@ def _plots(study: Study, evaluation: Evaluation, cohort: Cohort | None) -> dict[
         scores, index = evaluation.cohorts[evaluation.headline], answered.protocol.main
         title = f"{index.title}: {COHORT_TITLES[evaluation.headline].lower()} set{mark}"
         if scores.agreement:
-            values = answered.experts, answered.model
+            values = answered.readers, answered.model
             figures["bland_altman"] = plots.bland_altman(*values, scores.agreement, title=title)
         if scores.auc and index.classes:
             patients = answered.independent()
@@ -82,7 +82,7 @@ def _plots(study: Study, evaluation: Evaluation, cohort: Cohort | None) -> dict[
 
 def _galleries(study: Study, cohort: Cohort) -> dict[str, list[Picture]]:
     count, answered = study.params.evaluate.overlays, cohort.answered()
-    order = (-abs(answered.model - answered.experts)).argsort(kind="stable")
+    order = (-abs(answered.model - answered.readers)).argsort(kind="stable")
     ranked = [answered.outcomes[n] for n in order]
     middle = max(count, (len(ranked) - count) // 2)
     groups = {
@@ -103,6 +103,6 @@ def _picture(study: Study, cohort: Cohort, outcome: Outcome) -> Picture:
     answer = "; ".join(FLAGS[flag] for flag in prediction.flags) or (
         f"model {protocol.text(prediction.indices[protocol.main_index])}"
     )
-    experts = protocol.text(case.label.indices[protocol.main_index])
+    readers = protocol.text(case.label.indices[protocol.main_index])
     jpeg = overlay(pixels, prediction, protocol, label=case.label.points)
-    return Picture(jpeg, f"{case.image}: experts {experts}, {answer}")
+    return Picture(jpeg, f"{case.image}: readers {readers}, {answer}")

@@ -34,7 +34,7 @@ def submit(
     files: Iterable[InboxFile],
     parse: Callable[[Path, InboxFile], Parsed],
 ) -> list[Problem]:
-    """Store the claims of each file that is new. Returns the problems of each one's last version."""
+    """Store each new file's claims. Returns the problems of each file's last version."""
     query = "SELECT name, digest FROM submissions WHERE kind = ? AND clean"
     done = set(store.execute(query, (kind,)))
     problems: dict[str, list[Problem]] = {}

@@ -61,7 +61,8 @@ def _store_images(
         if isinstance(result, Stored):
             store.execute("INSERT OR REPLACE INTO decoded VALUES (?, ?, ?, ?, ?)", (key, *result))
 
-    arrivals, refusals = {}, {}
+    arrivals: dict[InboxFile, Stored] = {}
+    refusals: dict[str, Problem] = {}
     for file in files:
         result = results[file.digest or file.name]
         if isinstance(result, Stored):

@@ -63,10 +63,8 @@ def link(images: list[str], patient_ids: dict[str, set[str]]) -> dict[str, str]:
     for ids in patient_ids.values():
         merged = set().union(*(groups.get(one, {one}) for one in ids))
         groups.update(dict.fromkeys(merged, merged))
-    return {
-        image: min(groups[min(ids)]) if (ids := patient_ids.get(image)) else image
-        for image in images
-    }
+    named = {image: min(groups[min(ids)]) for image, ids in patient_ids.items() if ids}
+    return {image: named.get(image, image) for image in images}
 
 
 def _key(study: Study, check: str | None) -> bytes:

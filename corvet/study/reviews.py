@@ -30,7 +30,9 @@ class Ledger:
         self._store = store
         rows = store.execute("SELECT id, content FROM reads ORDER BY number")
         self.reads = {key: Read.model_validate_json(content) for key, content in rows}
-        self._latest = {(read.image, read.reader): key for key, read in self.reads.items()}
+        self._latest: dict[tuple[str, str], str] = {
+            (read.image, read.reader): key for key, read in self.reads.items()
+        }
         for read in snapshot.reads:
             self.append(read)
 

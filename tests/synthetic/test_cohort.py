@@ -46,7 +46,16 @@ def test_the_tables_describe_every_dog(cohort: Cohort) -> None:
     points = [(float(row["x"]), float(row["y"])) for row in rows]
     assert np.array_equal(points, np.vstack(list(truth.values())))
     echo = read_table(folder / "echo.csv")
-    assert list(echo[0]) == ["image", "weight_kg", "la_ao", "lvidd_cm", "lviddn", "synthetic"]
+    assert list(echo[0]) == [
+        "image",
+        "vhs",
+        "weight_kg",
+        "la_ao",
+        "lvidd_cm",
+        "lviddn",
+        "enlarged",
+        "synthetic",
+    ]
     assert [(row["image"], row["synthetic"]) for row in echo] == [(n, "true") for n in NAMES]
 
 

@@ -1,0 +1,46 @@
+"""What the benchmarks share. They drive Corvet by its public commands, as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def data_folder() -> Path:
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("CORVET_BENCH_DATA", default))
+    if not folder.is_dir():
+        print("Skipped: no reference data. Set CORVET_BENCH_DATA.")
+        sys.exit(0)
+    return folder
+
+
+def timed(*command: object, cwd: Path | None = None) -> tuple[float, str]:
+    """Seconds taken, and standard output."""
+    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    start = time.perf_counter()
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return time.perf_counter() - start, done.stdout
+
+
+def predict(study: Path, images: Path, model: str) -> tuple[float, list[dict[str, Any]]]:
+    seconds, output = timed("corvet", "-C", study, "predict", images, "--model", model, "--json")
+    return seconds, [json.loads(line) for line in output.splitlines()]
+
+
+def points_of(answer: dict[str, Any]) -> np.ndarray:
+    return np.array(list(answer["points"].values()))

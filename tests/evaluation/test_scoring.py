@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from sklearn.metrics import confusion_matrix, roc_auc_score
+
+from corvet.evaluation.scoring import Outcome, cohorts, evaluate
+from corvet.labels.consensus import Label
+from corvet.labels.gate import Verdict
+from corvet.labels.reads import named
+from corvet.measure.model import Prediction
+from corvet.protocol.load import load_protocol
+from corvet.study.cases import Case, HeldOut
+from support import points_with
+
+VHS = load_protocol("vhs")
+
+
+def outcome(split, patient, reader, model, *, disputed=False):
+    points = points_with(reader)
+    label = Label(points=named(points, VHS), indices={"vhs": reader}, readers=[], disputed=disputed)
+    prediction = Prediction(
+        points=named(points + np.array([3, 4]), VHS),
+        indices={} if model is None else {"vhs": model},
+        flags=["unstable"] * (model is None),
+    )
+    return Outcome(
+        Case(image="i", patient=f"{split}{patient}", split=split, label=label), prediction
+    )
+
+
+def run(outcomes):
+    found = cohorts(outcomes, VHS)
+    return evaluate(found, VHS, HeldOut(), audit=Verdict(), level=0.9, synthetic=False)
+
+
+VALIDATION = [outcome("val", n, vhs, vhs - 0.5) for n, vhs in enumerate([9, 9.8, 10.2, 11] * 3)]
+
+
+def test_figures_match_independent_ones():
+    random = np.random.default_rng(0)
+    readers = random.normal(9.6, 1.2, 80)
+    model = readers + random.normal(0.2, 0.5, 80)
+    tested = [outcome("test", n, *pair) for n, pair in enumerate(zip(readers, model, strict=True))]
+    result = run([*VALIDATION, *tested, outcome("test", 99, 10, None)])
+    scores, errors = result.cohorts["test"], model - readers
+    assert (result.headline, scores.images, scores.refused) == ("test", 81, 1)
+    assert scores.mae == pytest.approx(np.abs(errors).mean())
+    assert scores.agreement.high == pytest.approx(errors.mean() + 1.96 * errors.std(ddof=1))
+    assert (scores.point_error_px, scores.point_error_units) == pytest.approx((5, 0.5))
+    classes = [np.digitize(values, [8.2, 10]) for values in (readers, model)]
+    assert scores.confusion == confusion_matrix(*classes).tolist()
+    assert scores.auc.auc == pytest.approx(roc_auc_score(readers > 10, model))
+    # Both come from validation, where the model reads 0.5 low; test would have chosen otherwise.
+    assert (result.youden_threshold, result.interval.half_width) == pytest.approx((9.5, 0.5))
+    assert scores.cutoff.specificity.value == pytest.approx(np.mean(model[readers <= 10] <= 9.5))
+    assert scores.coverage == pytest.approx(np.mean(np.abs(errors) <= 0.5))
+
+
+def test_without_test_labels_the_cutoff_is_not_scored_on_those_who_chose_it():
+    result = run(VALIDATION)
+    assert (result.headline, "not test figures" in result.notes[0]) == ("val", True)
+    assert (result.cohorts["val"].cutoff, result.cohorts["val"].coverage) == (None, None)
+
+
+def test_one_patients_many_films_count_once_in_the_interval():
+    assert run([outcome("val", 0, 9, 9.1)] * 30).interval.patients == 1
+
+
+def test_disputed_test_labels_are_scored_both_ways():
+    result = run([outcome("test", 0, 9, 9), outcome("test", 1, 9, 11, disputed=True)])
+    assert {name: s.mae for name, s in result.cohorts.items()} == {
+        "test": 0,
+        "test_with_disputed": 1,
+    }
+
+
+def test_too_few_of_a_class_gives_a_message_and_no_number():
+    scores = run([outcome("test", n, 9, 9.1) for n in range(5)]).cohorts["test"]
+    assert (scores.auc, "0 positive" in scores.notes[0]) == (None, True)

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from corvet.labels.audit import audit
+from corvet.labels.gate import judge
+from corvet.labels.reads import Read, named
+from corvet.protocol.load import load_protocol
+from corvet.study.params import GateParams
+from support import points_with
+
+VHS = load_protocol("vhs")
+RULES = GateParams(min_labels=20, min_icc=0.75, min_images=30)
+TRUTH = np.random.default_rng(0).normal(10, 1.2, 200)
+
+
+def reads(reader, images, *, bias=0.0, noise=0.1, shown="nothing"):
+    errors = np.random.default_rng(list(reader.encode())).normal(bias, noise, len(TRUTH))
+    return [
+        Read(
+            image=f"i{n}",
+            reader=reader,
+            shown=shown,
+            time=None,
+            points=named(points_with(TRUTH[n] + errors[n]), VHS),
+        )
+        for n in images
+    ]
+
+
+def verdict(found, *, rounds=(), excluded=None):
+    numbered = [read.model_copy(update={"number": n}) for n, read in enumerate(found, 1)]
+    result = audit(numbered, VHS, round_starts=list(rounds), excluded=excluded or {})
+    count = len({read.image for read in found})
+    return judge(result, VHS.main, RULES, read=count, usable=count)
+
+
+FORTY = range(40)
+ANA = reads("ana", FORTY)
+
+
+@pytest.mark.parametrize(
+    ("found", "outcome", "reason"),
+    [
+        ([], "waiting", "there are 0"),
+        (ANA[:3] + reads("bo", range(3), noise=3), "waiting", "there are 3"),
+        (ANA, "unaudited", "there are 0"),
+        (ANA + reads("bo", range(29)), "unaudited", "there are 29"),
+        (ANA + reads("bo", FORTY), "passed", "on 40 images"),
+        (ANA + reads("bo", FORTY) + reads("cy", range(3)), "passed", "on 40 images"),
+        (ANA + reads("bo", FORTY) + reads("cy", range(50, 99)), "unaudited", "image of cy"),
+        (ANA + reads("bo", FORTY, noise=0.65), "unaudited", "lower bound is under"),
+        (ANA + reads("bo", FORTY, noise=1.5), "failed", "readers disagree on VHS"),
+        (ANA[:12] + reads("bo", range(12), noise=2), "failed", "readers disagree on VHS"),
+        (ANA + reads("bo", FORTY, bias=-0.6, noise=0), "failed", "higher than bo"),
+        (ANA + reads("bo", FORTY) + reads("cy", range(12), noise=2), "failed", "and cy disagree"),
+    ],
+)
+def test_outcome(found, outcome, reason):
+    result = verdict(found)
+    assert (result.outcome, reason in " ".join(result.reasons)) == (outcome, True), result
+
+
+def test_accepting_the_same_prelabels_passes_no_audit():
+    same = [r for name in "ab" for r in reads(name, FORTY, noise=0, shown="prelabel")]
+    assert verdict(same).outcome == "unaudited"
+
+
+def test_assisted_reads_hide_no_blind_disagreement():
+    same = [r for name in "ab" for r in reads(name, range(12, 200), noise=0, shown="prelabel")]
+    assert (
+        verdict(same + reads("a", range(12)) + reads("b", range(12), noise=2)).outcome == "failed"
+    )
+
+
+def test_only_a_recorded_way_gets_past_a_failure():
+    failed = ANA + reads("bo", FORTY, bias=1)
+    assert "after_read: 80" in verdict(failed).reasons[-1]
+    again = reads("ana", FORTY, noise=0.11) + reads("bo", FORTY)
+    assert verdict(failed + again).outcome == "failed"
+    assert verdict(failed, rounds=[80]).outcome == "waiting"
+    assert verdict(failed + again, rounds=[80]).outcome == "passed"
+    without = verdict(failed, excluded={"bo": "miscounts"})
+    assert (without.outcome, without.excluded) == ("unaudited", {"bo": "miscounts"})

@@ -1,0 +1,45 @@
+import pytest
+
+from corvet.errors import CorvetError
+from corvet.study.create import create_study
+from corvet.study.status import status
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("min_labels", "min_lables", r"gate.min_lables: not a known key. Did you mean min_labels"),
+        ("test_share: 0.2", "test_share: 20", r"ingest.test_share: .*less than 1, not 20"),
+        ("size: 256", "size: 250", r"prelabel.size: .*multiple of 32"),
+        ("min_icc: 0.75", "min_icc: .nan", r"gate.min_icc"),
+        ("min_images: 30", "min_images: yes", r"gate.min_images"),
+        ("min_images: 30", "min_images: true", r"gate.min_images"),
+        ("protocol: vhs", "protocol: vsh", r"no protocol 'vsh'"),
+        ("gate:\n", "gate:\n  min_icc: 0.1\n", r"(?s)not valid YAML.*duplicate key"),
+    ],
+)
+def test_a_wrong_setting_stops_the_run_before_any_work(bench, old, new, message):
+    path = bench.root / "params.yaml"
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(CorvetError, match=message):
+        bench.run()
+    assert not bench.study.manifest.exists()
+    assert status(bench.study).state == "failed"
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    with pytest.raises(CorvetError, match=r"already has params\.yaml"):
+        create_study(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["params.yaml"]
+
+
+def test_a_study_keeps_its_own_protocol_file(tmp_path):
+    from corvet.protocol.load import BUILT_IN
+
+    own = tmp_path / "mine.yaml"
+    own.write_text(BUILT_IN["vhs"].read_text().replace("name: vhs", "name: mine"))
+    study = create_study(tmp_path / "study", protocol=str(own))
+    own.unlink()
+    assert study.protocol.name == "mine"

@@ -1,0 +1,41 @@
+import csv
+
+from corvet.labels.consensus import Labels
+from corvet.labels.reads import named
+from corvet.measure.model import Prediction
+from corvet.study.manifest import Manifest
+from corvet.study.prelabels import Prelabels
+from corvet.study.worksheet import write_worksheet
+from support import film, points_with, table
+
+
+def worksheet(bench):
+    study = bench.study
+    manifest = Manifest.load(study.manifest)
+    proposal = Prediction(points=named(points_with(10), study.protocol))
+    prelabels = Prelabels(images={i: proposal for i in manifest.images if manifest.learnable(i)})
+    return write_worksheet(study, manifest, Labels.load(study.labels), prelabels)
+
+
+def test_a_prelabel_becomes_a_read_only_when_signed(bench, raw):
+    bench.add(film(raw / "a.png", 1), film(raw / "b.png", 2), split="train").run()
+    sheet = worksheet(bench)
+    assert bench.add(sheet, reader="ana").run().labels() == {}
+    header, *rows = csv.reader(sheet.read_text().splitlines())
+    for row in rows[:6]:
+        row[header.index("reader")] = "ana"
+    assert bench.add(table(raw / "mine.csv", header, rows)).run().vhs(raw) == {"a.png": 10}
+    assert '"shown":"prelabel"' in bench.study.reads.read_text()
+
+
+def test_an_edited_worksheet_is_never_replaced(bench, raw):
+    edited = worksheet(bench.add(film(raw / "a.png", 1)).run())
+    edited.write_text("an hour's work")
+    assert worksheet(bench).read_text() == "an hour's work"
+    untouched = worksheet(bench.add(film(raw / "b.png", 2)).run())
+    newest = worksheet(bench.add(film(raw / "c.png", 3)).run())
+    assert (edited.read_text(), untouched.exists(), newest.exists()) == (
+        "an hour's work",
+        False,
+        True,
+    )

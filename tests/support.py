@@ -1,0 +1,125 @@
+"""Small studies and files for tests."""
+
+import csv
+import json
+import os
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from ruamel.yaml import YAML
+from scipy.io import savemat
+
+from corvet.labels.consensus import Labels
+from corvet.stages.runner import run_stage
+from corvet.study.catalogue import catalogue
+from corvet.study.folder import Study
+from corvet.study.inbox import add
+from corvet.study.status import status
+
+LANDMARKS = ["carina", "apex", "short_cranial", "short_caudal", "t4_cranial", "t9_caudal"]
+
+
+def points_with(vhs):
+    """Points on a 96 x 128 film. A vertebra is 10 pixels and the short axis is 4 of them."""
+    apex = 10 * (vhs - 4)
+    return np.array([[60, 2], [60, 2 + apex], [40, 30], [80, 30], [20, 1], [80, 1]], float)
+
+
+def film(path, seed):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 256, (96, 128), np.uint8)).save(path)
+    return path
+
+
+def table(path, header, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def reads_table(path, reads):
+    """`reads` holds (image, reader, points)."""
+    rows = [
+        (image, reader, name, *point)
+        for image, reader, points in reads
+        for name, point in zip(LANDMARKS, points, strict=True)
+    ]
+    return table(path, ["image", "reader", "landmark", "x", "y"], rows)
+
+
+def mat(path, vhs):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    savemat(path, {"six_points": points_with(vhs), "VHS": [[vhs]]})
+    return path
+
+
+def set_params(root, **sections):
+    yaml = YAML()
+    params = yaml.load(root / "params.yaml")
+    for section, settings in sections.items():
+        params[section].update(settings)
+    yaml.dump(params, root / "params.yaml")
+
+
+class Bench:
+    """A study whose stages are called directly, without DVC."""
+
+    def __init__(self, root):
+        self.root = root
+
+    @property
+    def study(self):
+        return Study(self.root)
+
+    def add(self, *paths, reader=None, site="", split=None):
+        add(self.study, list(paths), reader=reader, site=site, split=split)
+        return self
+
+    def run(self, *later):
+        for name in ("prepare", "ingest", "import_reviews", *later):
+            run_stage(self.study, name)
+        return self
+
+    def rows(self, under):
+        return {Path(r.file).relative_to(under).as_posix(): r for r in catalogue(self.study)}
+
+    def vhs(self, under):
+        rows = self.rows(under).items()
+        return {name: round(row.indices["vhs"], 6) for name, row in rows if row.indices}
+
+    def labels(self):
+        return Labels.load(self.study.labels).labels
+
+    def refused(self):
+        return {Path(one.file).name: one.reason for one in status(self.study).refused}
+
+    def notes(self):
+        return " ".join(one.reason for one in status(self.study).notes)
+
+
+def command(program, *arguments, cwd=None, check=True, env=None):
+    """Run an installed program as a user would."""
+    scripts = sysconfig.get_path("scripts")
+    path = {"PATH": scripts + os.pathsep + os.environ["PATH"], "COLUMNS": "200"}
+    done = subprocess.run(
+        [program, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | path | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def corvet(root, *arguments, **options):
+    return command("corvet", "-C", root, *arguments, **options)
+
+
+def state(root, **options):
+    return json.loads(corvet(root, "status", "--json", "--images", **options).stdout)
