@@ -39,7 +39,7 @@ stages:
     desc: Propose points for unread images with a few-shot model.
     cmd: corvet stage prelabel
     deps: [data/stamps/prelabel, data/manifest.json, data/labels.json]
-    params: [protocol, prelabel]
+    params: [protocol, prelabel, gate.min_images]
     outs:
       - models/prelabel: {persist: true}
       - data/prelabels.json: {persist: true}
@@ -57,7 +57,12 @@ stages:
   gate:
     desc: Wait for labels, stop on poor agreement, or let training go on.
     cmd: corvet stage gate
-    deps: [data/stamps/gate, data/manifest.json, data/labels.json, reports/agreement.json]
+    deps:
+      - data/stamps/gate
+      - data/manifest.json
+      - data/labels.json
+      - reports/agreement.json
+      - reports/prelabel.json
     params: [protocol, gate]
     metrics:
       - reports/gate.json: {cache: false}

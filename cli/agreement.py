@@ -49,9 +49,19 @@ def command(folder: Path, paths: tuple[Path, ...], protocol: str | None, as_json
 
 
 def _audit_study(folder: Path) -> tuple[dict[str, "Agreement"], "Remarks"]:
-    from corvet.study.audit import audit_study
+    from corvet.labels.ratings import Remark
+    from corvet.study.audit import study_audit
+    from corvet.study.folder import Study
+    from corvet.study.status import status
 
-    return audit_study(folder), {"refused": [], "notes": []}
+    study = Study(folder)
+    audit, found = study_audit(study), status(study)
+    notes = []
+    if found.state in ("stale", "running", "failed"):
+        reason = "these figures cover the reads that the last run took in. " + found.next[0]
+        notes.append(Remark(str(study.root), reason))
+    refused = [Remark(one.file, one.reason) for one in found.refused]
+    return audit.indices if audit.last_read else {}, {"refused": refused, "notes": notes}
 
 
 def _audit_files(

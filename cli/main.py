@@ -19,6 +19,11 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except CorvetError as error:
             raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            message = f"{error.filename}: {error.strerror}. Check the path."
+            raise click.ClickException(message) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

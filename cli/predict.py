@@ -90,7 +90,8 @@ def _as_text(measured: "Measured", model: "Model") -> str:
             text += f" ({interval.level:.0%} interval {low} to {high})"
         else:
             text += " (no interval: this model has not been validated)"
-        reached = [c for c in index.clinical_cutoffs if prediction.cutoffs_reached[name][c.name]]
+        past = prediction.cutoffs_reached.get(name, {})
+        reached = [cutoff for cutoff in index.clinical_cutoffs if past.get(cutoff.name)]
         if reached:
             highest = max(reached, key=lambda cutoff: cutoff.value)
             text += f", past the cutoff of {highest.value:g} {highest.name.replace('_', ' ')}"

@@ -11,7 +11,7 @@ import click
 @click.option(
     "--waive",
     multiple=True,
-    type=click.Choice(["audit", "test", "error", "refusals"]),
+    type=click.Choice(["audit", "test", "error", "refusals", "current"]),
     help="Promote though this check fails. Repeats; needs --reason.",
 )
 @click.option("--reason", metavar="TEXT", default="", help="Why, for the record.")

@@ -1,5 +1,6 @@
 """`corvet run`"""
 
+import sys
 from pathlib import Path
 
 import click
@@ -21,4 +22,5 @@ def command(folder: Path) -> None:
     study = Study(folder)
     worked = launch(study)
     click.echo("" if worked else "Nothing to do.")
-    show_status(status(study), most=10)
+    # File names can identify patients, and a scheduled run's output is a log.
+    show_status(status(study), most=10 if sys.stdout.isatty() else 0)

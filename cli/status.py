@@ -59,7 +59,7 @@ def show_status(found: "Status", *, most: int | None = None) -> None:
     for title, remarks in (("Refused", found.refused), ("Note", found.notes)):
         for remark in remarks[:most]:
             click.echo(f"{title}: {remark.file}: {remark.reason}")
-        if most and len(remarks) > most:
-            click.echo(f"{title}: {len(remarks) - most} more, which `corvet status` lists.")
+        if most is not None and len(remarks) > most:
+            click.echo(f"{title}: {len(remarks)} in all, which `corvet status` lists.")
     for line in found.next:
         click.echo(line)

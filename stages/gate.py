@@ -5,17 +5,15 @@ from corvet.labels.audit import Audit
 from corvet.labels.consensus import Labels
 from corvet.labels.gate import judge
 from corvet.study import guidance
-from corvet.study.cases import learnable_images
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
 
 
 def run(study: Study) -> str:
     manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
-    read = sum(map(manifest.learnable, labels.labels))
-    usable = len(learnable_images(manifest, labels))
+    read = [label for image, label in labels.labels.items() if manifest.learnable(image)]
     audit = Audit.load(study.audit)
-    verdict = judge(audit, study.protocol.main, study.params.gate, read=read, usable=usable)
+    verdict = judge(audit, study.protocol.main, study.params.gate, read)
     verdict.save(study.verdict)
     summary = "\n".join([f"{verdict.outcome}. {verdict.reasons[0]}", *verdict.reasons[1:]])
     if verdict.outcome == "failed":

@@ -3,7 +3,7 @@
 from corvet.registry.records import is_lost
 from corvet.study.failure import clear_failure
 from corvet.study.folder import Study, make_private
-from corvet.study.freshness import check_pulled
+from corvet.study.freshness import check_pulled, checkpoint_file
 from corvet.study.inbox import save_listing, scan
 from corvet.study.stamps import stamps
 from corvet.study.store import open_store
@@ -12,7 +12,7 @@ from corvet.study.store import open_store
 def run(study: Study) -> None:
     clear_failure(study)
     study.check()
-    check_pulled(study)
+    check_pulled(study).save(checkpoint_file(study))
     make_private(study.inbox)
     with open_store(study) as store:
         inbox = scan(study, store)
@@ -20,5 +20,8 @@ def run(study: Study) -> None:
     study.stamps.mkdir(exist_ok=True)
     for name, text in stamps(study, inbox).items():
         (study.stamps / name).write_bytes(text.encode())
+    # A clone lacks what these stages keep outside DVC. A missing output makes DVC run them again.
     if is_lost(study):
-        study.registration.unlink()  # so that DVC registers again
+        study.registration.unlink()
+    if not study.worksheets.exists():
+        (study.reports / "prelabel.json").unlink(missing_ok=True)

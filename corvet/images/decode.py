@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from corvet.arrays import Pixels
 from corvet.errors import BadFileError
@@ -21,6 +21,16 @@ SYNTHETIC_KEY, SYNTHETIC_VALUE = "corvet", "synthetic"
 # The JPEG comment that overlays carry, so that drawn-on copies never pass for films.
 OVERLAY_COMMENT = b"corvet overlay"
 
+EXIF_ORIENTATION = 274
+EXIF_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 TIFF_PHOTOMETRIC, TIFF_WHITE_IS_ZERO = 262, 0
 
 # We refuse large images ourselves, below the size at which Pillow warns.
@@ -46,7 +56,9 @@ def decode(path: Path) -> Radiograph:
         raise BadFileError(path, _why_unknown(path)) from None
     except Image.DecompressionBombError:
         raise BadFileError(path, _too_many_pixels()) from None
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError, cv2.error) as error:
+    except (BadFileError, MemoryError):
+        raise
+    except Exception as error:  # damaged files make Pillow raise nearly anything
         cause = getattr(error, "strerror", None) or error
         raise BadFileError(path, f"cannot be read ({cause}). Copy or export it again") from None
     return Radiograph(pixels, synthetic)
@@ -95,7 +107,10 @@ def _grey(path: Path, image: Image.Image) -> Pixels:
             raise ValueError("damaged pixel data")
         return pixels
     white_is_zero = getattr(image, "tag_v2", {}).get(TIFF_PHOTOMETRIC) == TIFF_WHITE_IS_ZERO
-    ImageOps.exif_transpose(image, in_place=True)
+    image.load()  # which turns a TIFF, and drops its orientation tag
+    # Not `exif_transpose`, which rewrites the EXIF block and fails on a flaw anywhere in it.
+    if (turn := EXIF_TURNS.get(image.getexif().get(EXIF_ORIENTATION, 1))) is not None:
+        image = image.transpose(turn)
     if image.mode.startswith("I;16"):
         # Pillow inverts such TIFFs at 8 bits, and not at 16.
         pixels = np.asarray(image).astype(np.uint16)

@@ -11,10 +11,11 @@ from corvet.stats.agreement import Agreement, agreement
 
 class Audit(Record):
     round: int = 1
+    after_read: int = 0  # where this round begins
     last_read: int = 0
     excluded: dict[str, str] = {}
     indices: dict[str, Agreement] = {}
-    # The main index again, without reads that began from a pre-label: those agree by descent.
+    # The main index again, on independent reads alone: those from one pre-label agree by descent.
     blind: Agreement | None = None
 
 
@@ -25,9 +26,11 @@ def audit(
     judged = (read for read in reads if read.number > start and read.reader not in excluded)
     first = [history[0] for history in histories(judged).values()]
     indices = {name: _agreement(first, protocol, name) for name in protocol.indices}
-    blind = [read for read in first if read.shown != "prelabel"]
+    # Two people never place every point alike, so such reads are copies of one.
+    blind = list({(read.image, *read.placed): read for read in first if read.blind}.values())
     return Audit(
         round=len(round_starts) + 1,
+        after_read=start,
         last_read=max((read.number for read in reads), default=0),
         excluded=excluded,
         indices=indices,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from corvet.documents import Document, Record
+from corvet.labels.readers import UNNAMED_READER
 from corvet.labels.reads import NamedPoints, Read, histories, in_order, named
 from corvet.protocol.model import Protocol
 
@@ -18,6 +19,8 @@ class Label(Document):
     indices: dict[str, float]  # the mean of the readers' values
     readers: list[str]
     disputed: bool
+    oldest_read: int = 0  # the number of the earliest read in it
+    blind_reads: int = 0
 
 
 class Labels(Record):
@@ -32,6 +35,9 @@ def consensus(reads: Iterable[Read], protocol: Protocol) -> Labels:
 
 
 def _label(reads: list[Read], protocol: Protocol) -> Label:
+    # A later named read may be the same person's correction, so it replaces an unnamed one.
+    newest = max(read.number for read in reads)
+    reads = [read for read in reads if read.reader != UNNAMED_READER or read.number == newest]
     placed = [protocol.ordered(in_order(read.points, protocol)) for read in reads]
     mean = sum(placed[1:], placed[0]) / len(placed)
     measured = [protocol.measure(points) for points in placed]
@@ -50,4 +56,6 @@ def _label(reads: list[Read], protocol: Protocol) -> Label:
         indices={name: sum(each) / len(each) for name, each in values.items()},
         readers=[read.reader for read in reads],
         disputed=apart or crossed,
+        oldest_read=min(read.number for read in reads),
+        blind_reads=sum(read.blind for read in reads),
     )

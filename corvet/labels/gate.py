@@ -5,6 +5,7 @@ from typing import Literal
 
 from corvet.documents import Record
 from corvet.labels.audit import Audit
+from corvet.labels.consensus import Label
 from corvet.protocol.model import Index
 from corvet.stats.agreement import MAIN_FORM, Agreement, Icc
 from corvet.study.params import GateParams
@@ -26,8 +27,9 @@ class Verdict(Record):
         return self.outcome in ("unaudited", "passed")
 
 
-def judge(audit: Audit, index: Index, rules: GateParams, *, read: int, usable: int) -> Verdict:
-    """`read` counts the read images outside the test set; `usable` leaves out disputed ones."""
+def judge(audit: Audit, index: Index, rules: GateParams, labels: list[Label]) -> Verdict:
+    """`labels` are those outside the test set."""
+    read, usable = len(labels), sum(not label.disputed for label in labels)
     everyone = next(iter(audit.indices.values()))
     blind = audit.blind or Agreement()
     basis = blind if blind.n >= min(rules.min_images, everyone.n) else everyone
@@ -42,7 +44,7 @@ def judge(audit: Audit, index: Index, rules: GateParams, *, read: int, usable: i
         outcome, reasons = "failed", [*faults, _ways_past(audit)]
     elif waits := list(_waits(audit, everyone, rules, read=read, usable=usable)):
         outcome, reasons = "waiting", waits
-    elif doubts := list(_doubts(everyone, blind, rules)):
+    elif doubts := list(_doubts(audit, blind, rules, labels)):
         outcome, reasons = "unaudited", doubts
     else:
         outcome, reasons = "passed", [_describe(blind.icc[MAIN_FORM], blind.n) + "."]
@@ -91,16 +93,26 @@ def _waits(
         )
 
 
-def _doubts(everyone: Agreement, blind: Agreement, rules: GateParams) -> Iterator[str]:
+def _doubts(
+    audit: Audit, blind: Agreement, rules: GateParams, labels: list[Label]
+) -> Iterator[str]:
     if blind.n < rules.min_images:
         yield (
-            f"An audit needs {rules.min_images} images that two readers each read with no "
-            f"pre-label; there are {blind.n}."
+            f"An audit needs {rules.min_images} images that two named readers each read "
+            f"independently, with no pre-label; there are {blind.n}."
         )
     elif _under((icc := blind.icc[MAIN_FORM]).low, rules):
         yield f"{_describe(icc, blind.n)}: its lower bound is under {rules.min_icc}."
-    elif everyone.uncompared:
-        yield f"No other reader has read an image of {', '.join(everyone.uncompared)}."
+    else:
+        audited = {name for pair in blind.pairs if pair.n >= TELLING for name in (pair.a, pair.b)}
+        alone = [label for label in labels if audited.isdisjoint(label.readers)]
+        if names := sorted({name for label in alone for name in label.readers}):
+            yield (
+                f"{len(alone)} labels rest on {', '.join(names)} alone, who must share "
+                f"{TELLING} blind reads with another reader to be audited."
+            )
+    if old := sum(0 < label.oldest_read <= audit.after_read for label in labels):
+        yield f"{old} labels rest on reads from before audit round {audit.round}: read them anew."
 
 
 def _under(value: float | None, rules: GateParams) -> bool:

@@ -1,21 +1,21 @@
-"""Match the names that separate files give to one image, where there is no study to ask."""
+"""The several names that files can give to one image."""
 
-import re
+import posixpath
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 from corvet.errors import CorvetError
-
-_SUFFIX = re.compile(r"\.(?:png|jpe?g|tiff?|bmp|webp|dcm|dicom|mat)$")
+from corvet.files import IMAGE_SUFFIXES
 
 
 def match_images(names: Iterable[str]) -> dict[str, str]:
     """One key an image, so that `12`, `12.png` and `films\\12.PNG` come together."""
-    tidy = {name: _tidy(name) for name in names}
+    tidy = {name: tidy_path(name) for name in names}
     fuller = defaultdict(set)
     for name in tidy.values():
-        for short in _shorter_forms(name):
+        # Only a file's name has folders: the case number 2024/12 is not the image 12.
+        for short in spellings(name) - {name} if without_suffix(name) != name else ():
             fuller[short].add(name)
     keys = {}
     for name, key in tidy.items():
@@ -29,14 +29,17 @@ def match_images(names: Iterable[str]) -> dict[str, str]:
     return keys
 
 
-def _tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", name.casefold()).replace("\\", "/").removeprefix("./")
+def tidy_path(name: str) -> str:
+    """Letter case, accents and separators are spelt differently by each system."""
+    return posixpath.normpath(unicodedata.normalize("NFC", name.casefold()).replace("\\", "/"))
 
 
-def _shorter_forms(name: str) -> set[str]:
-    # Only a file's name has folders: the case number 2024/12 is not the image 12.
-    if not _SUFFIX.search(name):
-        return set()
-    parts = name.split("/")
+def without_suffix(path: str) -> str:
+    return path.rpartition(".")[0] if path.endswith((*IMAGE_SUFFIXES, ".mat")) else path
+
+
+def spellings(path: str) -> set[str]:
+    """Each end of a tidy path, with its suffix and without."""
+    parts = path.split("/")
     tails = {"/".join(parts[start:]) for start in range(len(parts))}
-    return (tails | {_SUFFIX.sub("", tail) for tail in tails}) - {name}
+    return tails | set(map(without_suffix, tails))

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corvet.errors import BadFileError, CorvetError
+from corvet.files import walk
 from corvet.labels.formats import mat
-from corvet.labels.formats.detect import is_annotation, is_mat, read_annotations
+from corvet.labels.formats.detect import is_annotation, is_mat, is_table, read_annotations
 from corvet.labels.image_names import match_images
 from corvet.labels.readers import reader_name
 from corvet.protocol.load import BUILT_IN, load_protocol
 from corvet.protocol.model import Protocol
-from corvet.tables import TABLE_SUFFIXES, Table, name_key, quoted, read_table
+from corvet.tables import Table, name_key, quoted, read_table
 
 
 class Remark(NamedTuple):
@@ -65,24 +66,13 @@ def _files(paths: Sequence[Path], result: LooseRatings) -> Iterator[tuple[Path, 
     """Each file once, or a reader would be compared with their own copy."""
     seen = set()
     for path, reader in _readers(paths).items():
-        files = _files_in(path) if path.is_dir() else [path]
+        files = [file for file in walk(path) if file == path or is_mat(file) or is_table(file)]
         if not files:
             result.refusals.append(Remark(str(path), "holds no table or .mat file. Check the path"))
         for file in files:
             if file.resolve() not in seen:
                 seen.add(file.resolve())
                 yield file, reader
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """Less hidden files, and the locks that Excel leaves."""
-    return [
-        file
-        for file in sorted(folder.rglob("*"))
-        if (is_mat(file) or file.suffix.lower() in TABLE_SUFFIXES)
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        and file.is_file()
-    ]
 
 
 def _readers(paths: Sequence[Path]) -> dict[Path, str]:

@@ -2,6 +2,8 @@
 
 import unicodedata
 
+UNNAMED_READER = "unnamed"  # of a file that names none, added with no --reader
+
 
 def reader_name(text: str) -> str:
     """Names that differ only in case or spacing are one reader."""

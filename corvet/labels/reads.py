@@ -13,6 +13,7 @@ from corvet.documents import Document, Record
 from corvet.errors import CorvetError
 from corvet.files import digest
 from corvet.labels.annotation import Annotation, Shown
+from corvet.labels.readers import UNNAMED_READER
 from corvet.protocol.model import Protocol
 
 NamedPoints = dict[str, tuple[float, float]]
@@ -45,10 +46,19 @@ class Read(Document):
         return cls(reader=reader, shown=annotation.shown, time=annotation.time, points=points)
 
     @property
+    def blind(self) -> bool:
+        """Whether it can count as an independent opinion. An unnamed one could be anybody's."""
+        return self.shown != "prelabel" and self.reader != UNNAMED_READER
+
+    @property
+    def placed(self) -> list[tuple[str, float, float]]:
+        """The points, to the precision that survives any file format."""
+        return sorted((name, round(x, 2), round(y, 2)) for name, (x, y) in self.points.items())
+
+    @property
     def id(self) -> str:
         """The same for a read that arrives twice, so that an old file cannot undo a correction."""
-        points = sorted((name, round(x, 2), round(y, 2)) for name, (x, y) in self.points.items())
-        return digest(json.dumps([self.image, self.reader, self.time, points]))[:32]
+        return digest(json.dumps([self.image, self.reader, self.time, self.placed]))[:32]
 
 
 class Reads(Record):
@@ -58,12 +68,23 @@ class Reads(Record):
 def histories(reads: Iterable[Read]) -> dict[tuple[str, str], list[Read]]:
     """The reads of each (image, reader), oldest first: by time if all give one, else by arrival."""
     grouped = defaultdict(list)
-    for read in sorted(reads, key=lambda read: read.number):
+    for read in _without_since_named(sorted(reads, key=lambda read: read.number)):
         grouped[read.image, read.reader].append(read)
     for history in grouped.values():
         if len(history) > 1 and all(read.time for read in history):
             history.sort(key=_moment)
     return grouped
+
+
+def _without_since_named(reads: list[Read]) -> list[Read]:
+    """A file added again with --reader is the same read, and no second opinion."""
+    unnamed = {read.image for read in reads if read.reader == UNNAMED_READER}
+    named = {
+        (read.image, *read.placed)
+        for read in reads
+        if read.image in unnamed and read.reader != UNNAMED_READER
+    }
+    return [r for r in reads if r.reader != UNNAMED_READER or (r.image, *r.placed) not in named]
 
 
 def _moment(read: Read) -> datetime:

@@ -1,6 +1,6 @@
 """Measure files. One that cannot be read costs only its own answer."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,16 +19,19 @@ class Measured:
     pixels: Pixels | None = None  # None where the file cannot be read
 
 
-def find_images(paths: Iterable[Path]) -> list[Path]:
+def find_images(paths: Sequence[Path]) -> list[Path]:
     """Each file that is named, and the images in each folder."""
-    files = []
-    for path in paths:
-        found = [one for one in walk(path) if one == path or one.suffix.lower() in IMAGE_SUFFIXES]
-        if not found:
-            raise CorvetError(
-                f"{path} holds no image ({', '.join(IMAGE_SUFFIXES)}). Check the path."
-            )
-        files += found
+    files = [
+        file
+        for path in paths
+        for file in walk(path)
+        if file == path or file.suffix.lower() in IMAGE_SUFFIXES
+    ]
+    if not files:
+        raise CorvetError(
+            f"There is no image ({', '.join(IMAGE_SUFFIXES)}) in {', '.join(map(str, paths))}. "
+            "Check the path."
+        )
     return list(dict.fromkeys(files))
 
 

@@ -58,18 +58,16 @@ class Model:
         indices = {} if flags else self.protocol.measure(points)
         if flags:
             points = points.clip(0, 2 * spaces.centre(pixels.shape))
+        # A model that validation has not checked gets no interval, and no clinical cutoff.
+        bounds = {n: one.half_width for n, one in self.calibration.intervals.items() if indices}
         return Prediction(
             points=named(points, self.protocol),
             indices=indices,
             flags=flags,
-            intervals={
-                name: (indices[name] - interval.half_width, indices[name] + interval.half_width)
-                for name, interval in self.calibration.intervals.items()
-                if name in indices
-            },
+            intervals={n: (indices[n] - half, indices[n] + half) for n, half in bounds.items()},
             cutoffs_reached={
-                name: {cutoff.name: bool(cutoff.reached(value)) for cutoff in cutoffs}
-                for name, value in indices.items()
+                name: {cutoff.name: bool(cutoff.reached(indices[name])) for cutoff in cutoffs}
+                for name in bounds
                 if (cutoffs := self.protocol.indices[name].clinical_cutoffs)
             },
             confidence=(first.score + second.score) / 2,

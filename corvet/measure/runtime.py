@@ -6,6 +6,7 @@ from pathlib import Path
 import onnxruntime
 
 from corvet.arrays import Floats
+from corvet.errors import BadFileError
 
 # Views (batch, 1, size, size) to points (batch, landmarks, 2) and confidence (batch, landmarks).
 Network = Callable[[Floats], list[Floats]]
@@ -16,5 +17,8 @@ def open_network(path: Path) -> Network:
     # Callers spread images over the cores. One thread each also keeps results the same anywhere.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    try:
+        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no base class
+        raise BadFileError(path, f"cannot be loaded ({error}). Copy the model again") from None
     return lambda views: session.run(None, {"views": views})

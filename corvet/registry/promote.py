@@ -11,6 +11,7 @@ from corvet.registry.client import connect
 from corvet.registry.records import Version, require_version, version_folder
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
+from corvet.study.status import status
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ def review(study: Study, reference: str) -> Review:
             "Keep real radiographs in a study of their own."
         )
     checks = run_checks(evaluation, card.protocol, study.params.promote)
+    found = status(study)
+    detail = "the study is up to date" if found.state == "registered" else found.next[0]
+    checks.append(Check("current", found.state == "registered", detail))
     return Review(version, checks, evaluation.synthetic)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import mlflow
 from mlflow import MlflowClient
+from mlflow.models.model import ModelInfo
 
 import corvet
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
@@ -55,10 +56,13 @@ def _create(study: Study, client: MlflowClient, name: str, fingerprint: str) -> 
         mlflow.log_artifacts(str(study.evaluation), "report")
         for path in (study.params_file, study.lock_file, study.loss):
             mlflow.log_artifact(str(path), "study")
-        address = _log_model(study)
+        logged = _log_model(study)
     if not client.search_registered_models(f"name = '{name}'"):
         client.create_registered_model(name, description="A research tool; not for diagnosis.")
-    return int(client.create_model_version(name, address, run.info.run_id, tags=tags).version)
+    created = client.create_model_version(
+        name, logged.model_uri, run.info.run_id, tags=tags, model_id=logged.model_id
+    )
+    return int(created.version)
 
 
 def _experiment(study: Study, client: MlflowClient, name: str) -> str:
@@ -77,15 +81,15 @@ def _settings(study: Study) -> dict[str, object]:
     }
 
 
-def _log_model(study: Study) -> str:
-    logged = mlflow.pyfunc.log_model(
+def _log_model(study: Study) -> ModelInfo:
+    logged: ModelInfo = mlflow.pyfunc.log_model(
         name="model",
         python_model=str(Path(__file__).with_name("pyfunc.py")),
         artifacts={RELEASE: str(study.release)},
         code_paths=[str(Path(corvet.__file__).parent)],
         pip_requirements=[f"{name}=={installed(name)}" for name in REQUIREMENTS],
     )
-    return str(logged.model_uri)
+    return logged
 
 
 def _git_tags(root: Path) -> dict[str, str]:

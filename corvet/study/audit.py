@@ -1,12 +1,9 @@
 """Audit a study's readers as its settings say."""
 
-from pathlib import Path
-
-from corvet.errors import BadFileError, CorvetError
+from corvet.errors import BadFileError
 from corvet.labels.audit import Audit, audit
 from corvet.labels.readers import reader_name
 from corvet.labels.reads import Read, Reads
-from corvet.stats.agreement import Agreement
 from corvet.study.folder import Study
 
 
@@ -30,12 +27,3 @@ def study_audit(study: Study) -> Audit:
         round_starts=[one.after_read for one in study.params.agreement.rounds],
         excluded=excluded_readers(study, reads),
     )
-
-
-def audit_study(folder: Path) -> dict[str, Agreement]:
-    found = study_audit(Study(folder))
-    if not found.last_read:
-        raise CorvetError(
-            "The study has no reads yet. Add some and use `corvet run`, or name files to audit."
-        )
-    return found.indices

@@ -13,11 +13,27 @@ from corvet.study.store import Problem, Store
 
 Kind = Literal["patient", "read"]
 
+OUTDATED = "only an earlier version of the file has this entry, which is not used"
+
 
 class Claim(NamedTuple):
     reference: str
     site: str
     content: str
+
+
+class Kept(NamedTuple):
+    """A claim in the store, with the file that made it."""
+
+    number: int
+    reference: str
+    site: str
+    content: str
+    tried: bool
+    image: str  # empty until it is matched
+    submission: int
+    origin: str
+    batch: str
 
 
 @dataclass
@@ -55,45 +71,53 @@ def submit(
             (kind, file.name, file.digest, file.origin, file.batch, not found),
         ).fetchone()
         rows = [(number, *claim) for claim in parsed.claims]
-        store.executemany("INSERT OR IGNORE INTO claims VALUES (NULL, ?, ?, ?, ?, NULL)", rows)
+        store.executemany("INSERT OR IGNORE INTO claims VALUES (NULL, ?, ?, ?, ?, 0, NULL)", rows)
     return [problem for found in problems.values() for problem in found]
+
+
+def kept(store: Store, kind: Kind, *, matched: bool) -> list[Kept]:
+    """The matched claims, or the waiting ones, oldest first."""
+    rows = store.execute(
+        "SELECT claims.number, reference, site, content, tried, ifnull(image, ''), submission, "
+        "origin, batch FROM claims JOIN submissions ON submission = submissions.number "
+        "WHERE kind = ? AND (image IS NOT NULL) = ? ORDER BY claims.number",
+        (kind, matched),
+    )
+    return [Kept(*row) for row in rows]
 
 
 def settle(
     store: Store,
     kind: Kind,
     images: Container[str],
-    accept: Callable[[str, str], str | None] = lambda image, content: None,
+    accept: Callable[[Kept], str | None] = lambda claim: None,
 ) -> list[Problem]:
-    """Match waiting claims, oldest first. `accept` may raise NoMatchError, or return a note."""
-    waiting = store.execute(
-        "SELECT claims.number, reference, site, content, submission, origin, batch FROM claims "
-        "JOIN submissions ON submission = submissions.number "
-        "WHERE kind = ? AND image IS NULL ORDER BY claims.number",
-        (kind,),
-    ).fetchall()
-    if not waiting:
+    """Match waiting claims. `accept` may raise NoMatchError, or return a note."""
+    if not (waiting := kept(store, kind, matched=False)):
         return []
     matcher = Matcher((Source(*row) for row in store.execute("SELECT * FROM sources")), images)
     query = "SELECT origin, max(number) FROM submissions WHERE kind = ? GROUP BY origin"
     latest = dict(store.execute(query, (kind,)))
+    query = "SELECT submission, reference FROM claims"
+    repeated = set(store.execute(query))
     problems = []
-    for number, reference, site, content, submission, origin, batch in waiting:
+    for claim in waiting:
+        replaced = latest[claim.origin] != claim.submission
         try:
-            image = matcher.find(reference, origin=origin, batch=batch, site=site)
-            if note := accept(image, content):
-                problems.append(Problem(origin, f"{reference!r}: {note}", refused=False))
-            store.execute("UPDATE claims SET image = ? WHERE number = ?", (image, number))
+            # A mistyped name that has been mended must not claim a later image of that name.
+            if replaced and claim.tried:
+                raise NoMatchError
+            image = matcher.find(
+                claim.reference, origin=claim.origin, batch=claim.batch, site=claim.site
+            )
+            remark, refused = accept(claim._replace(image=image)), False
+            store.execute("UPDATE claims SET image = ? WHERE number = ?", (image, claim.number))
         except NoMatchError as error:
-            if latest[origin] == submission:
-                problems.append(Problem(origin, f"{reference!r}: {error}"))
+            remark, refused = str(error), not replaced
+            if replaced:
+                said_again = (latest[claim.origin], claim.reference) in repeated
+                remark = None if said_again else OUTDATED
+            store.execute("UPDATE claims SET tried = 1 WHERE number = ?", (claim.number,))
+        if remark:
+            problems.append(Problem(claim.origin, f"{claim.reference!r}: {remark}", refused))
     return problems
-
-
-def settled(store: Store, kind: Kind) -> list[tuple[str, str, str]]:
-    """The image, site and content of every matched claim."""
-    return store.execute(
-        "SELECT DISTINCT image, site, content FROM claims "
-        "JOIN submissions ON submission = submissions.number WHERE kind = ? AND image IS NOT NULL",
-        (kind,),
-    ).fetchall()

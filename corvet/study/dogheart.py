@@ -16,9 +16,8 @@ FOLDERS: dict[str, Split] = {
 
 def split_of(folder: Path) -> Split | None:
     """The split of the images in `folder`, if it lies in such a layout."""
-    part = folder.parent
-    split = FOLDERS.get(part.name.lower())
-    if split is None or folder.name.lower() != "images":
+    part = folder.parent if folder.name.lower() == "images" else folder
+    if (split := FOLDERS.get(part.name.lower())) is None:
         return None
     # A lone test/images is more likely someone's trial than a test set, and a split is for good.
     confirmed = (

@@ -1,9 +1,10 @@
 """Read dvc.lock. DVC's own status is slow to start, and fails during a run."""
 
 import hashlib
+from pathlib import Path
 from typing import Any
 
-from corvet.documents import read_yaml
+from corvet.documents import Record, read_yaml
 from corvet.errors import BadFileError
 from corvet.study.folder import Study
 
@@ -18,9 +19,7 @@ def stale_stages(study: Study, stamps: dict[str, str]) -> list[str]:
     stages = recorded(study)
     hashes = {out["path"]: out["md5"] for one in stages.values() for out in one.get("outs", [])}
     for name, text in stamps.items():
-        hashes[f"data/stamps/{name}"] = hashlib.md5(
-            text.encode(), usedforsecurity=False
-        ).hexdigest()
+        hashes[f"data/stamps/{name}"] = _md5(text.encode())
     return [
         name
         for name in stamps
@@ -30,13 +29,39 @@ def stale_stages(study: Study, stamps: dict[str, str]) -> list[str]:
     ]
 
 
-def check_pulled(study: Study) -> None:
-    """A run would otherwise rebuild these from nothing, and record that they had never been."""
-    accumulated = (study.manifest, study.images, study.reads, study.splits)
-    for stage in recorded(study).values():
-        for out in stage.get("outs", []):
-            if (path := study.root / out["path"]) in accumulated and not path.exists():
-                raise BadFileError(
-                    out["path"],
-                    "is in dvc.lock but not on disk. Get it with `dvc pull` or `dvc checkout`",
-                )
+class Checkpoint(Record):
+    """What dvc.lock said of the accumulating outputs when the last run here began."""
+
+    hashes: dict[str, str] = {}
+
+
+def check_pulled(study: Study) -> Checkpoint:
+    """A run on missing or older copies would build on them, and record that as the whole."""
+    accumulating = (study.manifest, study.images, study.reads, study.splits)
+    locked = {
+        out["path"]: out["md5"]
+        for stage in recorded(study).values()
+        for out in stage.get("outs", [])
+        if study.root / out["path"] in accumulating
+    }
+    before = Checkpoint.load(checkpoint_file(study)).hashes
+    for name, md5 in locked.items():
+        path = study.root / name
+        # Where the lock has not changed, a difference is the work of a run that was cut short.
+        if not path.exists() or (
+            path.is_file() and md5 != before.get(name) and md5 != _md5(path.read_bytes())
+        ):
+            raise BadFileError(
+                name,
+                "is missing, or is not the version in dvc.lock. "
+                "Get that with `dvc pull` or `dvc checkout`",
+            )
+    return Checkpoint(hashes=locked)
+
+
+def checkpoint_file(study: Study) -> Path:
+    return study.private / "checkpoint.json"
+
+
+def _md5(content: bytes) -> str:
+    return hashlib.md5(content, usedforsecurity=False).hexdigest()

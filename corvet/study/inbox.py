@@ -19,6 +19,7 @@ from corvet.study.store import Store
 from corvet.tables import TABLE_SUFFIXES
 
 RECEIPT = ".receipt.json"
+DROPPED = "data/inbox"  # the origin of files that were put there by hand
 
 
 class Receipt(Record):
@@ -114,7 +115,7 @@ def scan(study: Study, store: Store) -> list[InboxFile]:
             origin = f"{receipt.parents[int(number)].rstrip('/')}/{rest}"
             split = receipt.splits.get(within.rpartition("/")[0])
         else:
-            origin, batch, split = f"data/inbox/{name}", "", layout(path.parent)
+            origin, batch, split = f"{DROPPED}/{name}", "", layout(path.parent)
         signature = _signature(path)
         content = known.get((name, signature)) or _digest(path)
         files.append(

@@ -5,12 +5,15 @@ from typing import get_args
 
 from corvet.errors import BadFileError
 from corvet.images.storage import Stored, store_image
+from corvet.labels.reads import Reads
 from corvet.parallel import spread
 from corvet.stats.splits import lot
 from corvet.study import claims, patients
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile, listing
+from corvet.study.ledger import Ledger
 from corvet.study.manifest import UNSEEN, Entry, Manifest, Split
+from corvet.study.splitting import Splits
 from corvet.study.store import Problem, Store, open_store, replace_problems
 
 # Where a patient is given several splits, the one furthest from training wins.
@@ -29,6 +32,7 @@ def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
         problems += claims.settle(store, "patient", set(images))
         patient_ids, key_check = patients.pseudonyms(study, store, earlier)
         entries = _entries(earlier, arrivals, patient_ids, study.params.ingest.test_share)
+        entries |= _rejoin(study, store, Manifest(images=entries))
         for file, stored in arrivals.items():
             if file.split not in (None, kept := entries[stored.image].split):
                 note = f"given as {file.split}, but its patient is in {kept} and stays there"
@@ -106,6 +110,25 @@ def _entries(
             update = {"patient": patient_of[image], "patient_ids": tuple(sorted(ids))}
             entries[image] = entries[image].model_copy(update=update)
     return dict(sorted(entries.items()))
+
+
+def _rejoin(study: Study, store: Store, manifest: Manifest) -> dict[str, Entry]:
+    """Films found to be a test patient's join them, unless a model may have learnt from one."""
+    strays = []
+    for images in manifest.patients().values():
+        splits = {manifest.images[image].split for image in images}
+        if len(unseen := splits.intersection(UNSEEN)) == 1 and splits != unseen:
+            strays.append((unseen.pop(), list(filter(manifest.learnable, images))))
+    if not strays:
+        return {}
+    read = {one.image for one in Ledger(store, Reads.load(study.reads)).reads.values()}
+    read |= Splits.load(study.splits).images.keys()
+    return {
+        image: manifest.images[image].model_copy(update={"split": split})
+        for split, images in strays
+        if read.isdisjoint(images)
+        for image in images
+    }
 
 
 def _choose(placed: set[Split], given: set[Split], drawn_for_test: bool) -> Split:

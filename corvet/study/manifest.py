@@ -34,4 +34,4 @@ class Manifest(Record):
         return images
 
     def learnable(self, image: str) -> bool:
-        return self.images[image].split not in UNSEEN
+        return image in self.images and self.images[image].split not in UNSEEN

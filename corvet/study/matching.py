@@ -1,13 +1,14 @@
-"""Find the image that a table or annotation file means by a name."""
+"""Find the image that a table or annotation file means by a name. A guess is never made."""
 
 import posixpath
-import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from corvet.errors import CorvetError
-from corvet.files import IMAGE_SUFFIXES
+from corvet.labels.image_names import spellings, tidy_path, without_suffix
+from corvet.study.dogheart import FOLDERS
+from corvet.study.inbox import DROPPED
 
 
 class NoMatchError(CorvetError):
@@ -16,7 +17,7 @@ class NoMatchError(CorvetError):
 
 class Source(NamedTuple):
     origin: str
-    batch: str
+    batch: str  # empty for a file dropped in the inbox
     site: str
     image: str  # empty where the file was refused
 
@@ -24,63 +25,76 @@ class Source(NamedTuple):
 class Matcher:
     def __init__(self, sources: Iterable[Source], images: Container[str]) -> None:
         self._images = images
-        self._by_name: dict[str, list[Source]] = defaultdict(list)
-        self._folders = set()
-        for source in sources:
-            path = _plain(source.origin)
-            self._folders.add(posixpath.dirname(path))
-            for name in {posixpath.basename(path), posixpath.basename(_stem(path))}:
-                self._by_name[name].append(source._replace(origin=path))
+        self._named: dict[str, list[Source]] = defaultdict(list)
+        # Indexed by place too, since an archive may call every film IM1.
+        self._placed: dict[tuple[str, str], list[Source]] = defaultdict(list)
+        self._brought: set[tuple[str, str]] = set()  # a batch, and a folder it had images from
+        for source in (one._replace(origin=tidy_path(one.origin)) for one in sources):
+            if source.image or without_suffix(source.origin) != source.origin:
+                for name in spellings(source.origin):
+                    self._named[name].append(source)
+                for place in (source.batch, *_folders(source.origin)):
+                    self._brought.add((source.batch, place))
+                    for name in spellings(posixpath.basename(source.origin)):
+                        self._placed[place, name].append(source)
+        self._with_images = {place for place, _ in self._placed} - {"", DROPPED}
 
     def find(self, reference: str, *, origin: str, batch: str, site: str) -> str:
-        """The image that the file at `origin` means. The nearest fit wins; a tie is refused."""
-        wanted = _plain(reference)
-        if (own_id := posixpath.basename(_stem(wanted))) in self._images:
+        """The image that the file at `origin` means."""
+        wanted = tidy_path(reference)
+        if (own_id := posixpath.basename(without_suffix(wanted))) in self._images:
             return own_id
-        fits = self._nearest(wanted, posixpath.dirname(_plain(origin)), site)
-        if len({source.image for source in fits}) > 1:
-            # The same path can have held other films at other times.
-            fits = [source for source in fits if source.batch == batch] or fits
+        fits = self._candidates(wanted, posixpath.dirname(tidy_path(origin)), batch, site)
         # A refused file beside its readable export is the same film.
-        exported = {_stem(source.origin) for source in fits if source.image}
-        images = {one.image for one in fits if one.image or _stem(one.origin) not in exported}
+        exported = {without_suffix(one.origin) for one in fits if one.image}
+        images = {o.image for o in fits if o.image or without_suffix(o.origin) not in exported}
         if len(images) > 1:
             raise NoMatchError(
-                f"the name fits {len(images)} images. Give its folder too, "
-                "or add the file together with its own images"
+                f"the name fits {len(images)} images. Give its folder too, or the image's id "
+                "from `corvet status --images`"
             )
         if not images or (image := images.pop()) not in self._images:
+            elsewhere = not fits and wanted in self._named
             raise NoMatchError(
-                "no ingested image has this name. The entry is kept, and used once one is added"
+                "no ingested image has this name"
+                + " in this file's own folder, batch or site" * elsewhere
+                + ". The entry is kept, and used once one is added"
+                + ". For an image from elsewhere, give its folder too" * elsewhere
             )
         return image
 
-    def _nearest(self, wanted: str, folder: str, site: str) -> list[Source]:
-        named = [
-            source
-            for source in self._by_name.get(posixpath.basename(wanted), [])
-            if not (site and source.site) or site == source.site
-        ]
+    def _candidates(self, wanted: str, folder: str, batch: str, site: str) -> list[Source]:
+        beside_images = posixpath.basename(folder) in ("labels", "annotations")
+        home = posixpath.dirname(folder) if beside_images else folder
         exact = posixpath.normpath(posixpath.join(folder, wanted))
-        labels_folder = posixpath.basename(folder) in ("labels", "annotations")
-        home = posixpath.dirname(folder) if labels_folder else folder
-        tests: list[Callable[[str], bool]] = [
-            lambda path: path == exact,
-            lambda path: path.startswith(f"{home}/") and path.endswith(f"/{wanted}"),
-        ]
+        near = self._fits(exact, site) or self._fits(wanted, site, home)
+        if both := [source for source in near if batch and source.batch == batch]:
+            return both
         # In DogHeart's layout, Valid/Images/7.png never stands in for a missing Train/Images/7.png.
-        if not (labels_folder and f"{home}/images" in self._folders):
-            tests.append(lambda path: f"/{path}".endswith(f"/{wanted}"))
-        for test in tests:
-            if fits := [one for one in named if test(one.origin) or test(_stem(one.origin))]:
-                return fits
-        return []
+        if beside_images and posixpath.basename(home) in FOLDERS:
+            return near
+        # Nor, in one batch, does a clinic's 7.png for that of the clinic in the next folder.
+        if not near and batch and (batch, home) in self._brought and "/" not in wanted:
+            return []
+        if fits := near + (self._fits(wanted, site, batch) if batch else []):
+            return fits
+        came_with_images = not self._with_images.isdisjoint((batch, home))
+        return [] if came_with_images and "/" not in wanted else self._fits(wanted, site)
+
+    def _fits(self, wanted: str, site: str, place: str | None = None) -> list[Source]:
+        """The sources of this name, in a batch or under a folder if one is given."""
+        found = self._named.get(wanted, [])
+        if place is not None:
+            found = min(found, self._placed.get((place, posixpath.basename(wanted)), []), key=len)
+        return [
+            one
+            for one in found
+            if (place in (None, one.batch) or one.origin.startswith(f"{place}/"))
+            and wanted in spellings(one.origin)
+            and (site == one.site or not (site and one.site))
+        ]
 
 
-def _plain(path: str) -> str:
-    """Letter case, accents and separators are spelt differently by each system."""
-    return posixpath.normpath(unicodedata.normalize("NFC", path).casefold().replace("\\", "/"))
-
-
-def _stem(path: str) -> str:
-    return path.rpartition(".")[0] if path.endswith(IMAGE_SUFFIXES) else path
+def _folders(path: str) -> Iterator[str]:
+    while (path := posixpath.dirname(path)).strip("/"):
+        yield path

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from corvet.errors import CorvetError
 from corvet.files import write_atomically
+from corvet.labels.image_names import tidy_path, without_suffix
 from corvet.study import claims
-from corvet.study.claims import Claim, Parsed
+from corvet.study.claims import Claim, Kept, Parsed
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile
 from corvet.study.manifest import Manifest
@@ -44,17 +45,26 @@ def parse_patients(path: Path, file: InboxFile) -> Parsed:
 def pseudonyms(
     study: Study, store: Store, manifest: Manifest
 ) -> tuple[dict[str, set[str]], str | None]:
-    """Each image's patient pseudonyms, old and new, and the check of the key that made them."""
-    found = defaultdict(set, {name: set(e.patient_ids) for name, e in manifest.images.items()})
-    matched = claims.settled(store, "patient")
+    """Each image's patient pseudonyms, and the check of the key that made them."""
+    found = {name: set(entry.patient_ids) for name, entry in manifest.images.items()}
+    matched = claims.kept(store, "patient", matched=True)
     if not matched:
         return found, manifest.key_check
     key = _key(study, manifest.key_check)
-    query = "SELECT image, site FROM sources WHERE site != '' ORDER BY rowid DESC"
+    query = "SELECT image, site FROM sources WHERE site != '' ORDER BY rowid"
     sites = dict(store.execute(query))
-    for image, site, patient in matched:
-        found[image].add("p" + _hash(key, [site or sites.get(image, ""), patient]))
-    return found, _hash(key, [])
+    # The last file to name an image stands, so that a wrong id can be corrected.
+    last = {(claim.image, _name(claim)): claim.submission for claim in matched}
+    stated = defaultdict(set)
+    for claim in matched:
+        if last[claim.image, _name(claim)] == claim.submission:
+            site = claim.site or sites.get(claim.image, "")
+            stated[claim.image].add("p" + _hash(key, [site, claim.content]))
+    return found | stated, _hash(key, [])
+
+
+def _name(claim: Kept) -> str:
+    return without_suffix(tidy_path(claim.reference))
 
 
 def link(images: list[str], patient_ids: dict[str, set[str]]) -> dict[str, str]:

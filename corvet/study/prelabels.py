@@ -14,6 +14,7 @@ from corvet.study.cases import TrainingSet, learnable_images, training_set
 from corvet.study.folder import Study, make_private
 from corvet.study.learning import learn
 from corvet.study.manifest import Manifest
+from corvet.study.stamps import code_digest
 
 FINGERPRINT_FILE = "fingerprint.txt"
 
@@ -52,8 +53,8 @@ def refresh(study: Study, manifest: Manifest, labels: Labels) -> Prelabels:
 
 def _ensure_model(study: Study, labelled: TrainingSet) -> str:
     recipe, marker = study.params.prelabel, study.prelabel_model / FINGERPRINT_FILE
-    stamp = (study.stamps / "prelabel").read_bytes()
-    fingerprint = digest(stamp, recipe.model_dump_json(), labelled.model_dump_json())
+    inputs = (part.model_dump_json() for part in (recipe, study.protocol, labelled))
+    fingerprint = digest(code_digest(__name__), *inputs)
     if not (marker.exists() and marker.read_text() == fingerprint):
         _empty(study.prelabel_model)
         learn(study, labelled, recipe, study.prelabel_model)

@@ -1,50 +1,27 @@
 """Take the inbox's annotation files into the store of reads, and write its snapshot."""
 
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 from corvet.errors import BadFileError
 from corvet.images import spaces
 from corvet.labels.formats.detect import is_annotation, read_annotations
+from corvet.labels.readers import UNNAMED_READER
 from corvet.labels.reads import Read, Reads, in_order
 from corvet.protocol.model import Protocol
 from corvet.study import claims, patients
-from corvet.study.claims import Claim, Parsed
+from corvet.study.claims import Claim, Kept, Parsed
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile, listing
+from corvet.study.ledger import Ledger
 from corvet.study.manifest import Manifest
 from corvet.study.matching import NoMatchError
 from corvet.study.store import Problem, Store, open_store, replace_problems
 from corvet.tables import has_columns
 
-UNNAMED_READER = "unnamed"
-
 # Tools differ by a pixel on where the image starts.
 FRAME_MARGIN = 1.5
-
-
-class Ledger:
-    """The store's reads, with any that only the snapshot has, as in a clone."""
-
-    def __init__(self, store: Store, snapshot: Reads) -> None:
-        self._store = store
-        rows = store.execute("SELECT id, content FROM reads ORDER BY number")
-        self.reads = {key: Read.model_validate_json(content) for key, content in rows}
-        self._latest: dict[tuple[str, str], str] = {
-            (read.image, read.reader): key for key, read in self.reads.items()
-        }
-        for read in snapshot.reads:
-            self.append(read)
-
-    def append(self, read: Read) -> bool:
-        """False where the read is one that its reader has since replaced."""
-        key = read.id
-        if key not in self.reads:
-            read = self.reads[key] = read.model_copy(update={"number": len(self.reads) + 1})
-            self._latest[read.image, read.reader] = key
-            row = (read.number, key, read.model_dump_json())
-            self._store.execute("INSERT INTO reads VALUES (?, ?, ?)", row)
-        return self._latest[read.image, read.reader] == key
 
 
 def import_reads(study: Study, manifest: Manifest) -> tuple[list[Read], list[Problem]]:
@@ -52,7 +29,7 @@ def import_reads(study: Study, manifest: Manifest) -> tuple[list[Read], list[Pro
         ledger = Ledger(store, Reads.load(study.reads))
         files = [file for file in listing(store) if not file.is_image]
         problems = claims.submit(study, store, "read", files, partial(_parse, study.protocol))
-        accept = partial(_accept, ledger, manifest, study.protocol)
+        accept = Intake(store, ledger, manifest, study.protocol).accept
         problems += claims.settle(store, "read", manifest.images, accept)
         replace_problems(store, "import_reviews", problems)
     reads = [read for read in ledger.reads.values() if read.image in manifest.images]
@@ -78,22 +55,63 @@ def _parse(protocol: Protocol, path: Path, file: InboxFile) -> Parsed:
     return parsed
 
 
-def _accept(
-    ledger: Ledger, manifest: Manifest, protocol: Protocol, image: str, content: str
-) -> str | None:
-    read = Read.model_validate_json(content).model_copy(update={"image": image})
-    entry, points = manifest.images[image], in_order(read.points, protocol)
-    within = spaces.inside(points, (entry.height, entry.width), margin=FRAME_MARGIN)
-    if not within.all():
-        raise NoMatchError(
-            f"{list(protocol.landmarks)[within.argmin()]} lies outside the image, which is "
-            f"{entry.width} x {entry.height}. Give points in its own pixels and add the file again"
-        )
-    if max(points.max(axis=0) - points.min(axis=0)) <= 1:
-        raise NoMatchError("the points span one pixel at most. Give them in pixels, not fractions")
-    if not ledger.append(read):
+class Intake:
+    """Turns a matched claim into a read, unless something shows that it may be a mistake."""
+
+    def __init__(
+        self, store: Store, ledger: Ledger, manifest: Manifest, protocol: Protocol
+    ) -> None:
+        self._ledger, self._manifest, self._protocol = ledger, manifest, protocol
+        self._image_of: dict[tuple[str, str, str], str] = {}
+        self._in_batch: dict[tuple[str, str], list[Kept]] = defaultdict(list)
+        for claim in claims.kept(store, "read", matched=True):
+            self._remember(claim)
+
+    def accept(self, claim: Kept) -> str | None:
+        read = _read_of(claim)
+        self._check_frame(read)
+        self._check_history(claim, read)
+        self._remember(claim)
+        if self._ledger.append(read):
+            return None
         return (
             f"repeats a read that {read.reader} has since replaced, so the later one stands. "
             "To go back to it, add it with a `time` column"
         )
-    return None
+
+    def _remember(self, claim: Kept) -> None:
+        self._image_of[claim.origin, claim.reference, claim.content] = claim.image
+        if claim.batch:
+            self._in_batch[claim.batch, claim.image].append(claim)
+
+    def _check_frame(self, read: Read) -> None:
+        entry, points = self._manifest.images[read.image], in_order(read.points, self._protocol)
+        within = spaces.inside(points, (entry.height, entry.width), margin=FRAME_MARGIN)
+        if not within.all():
+            raise NoMatchError(
+                f"{list(self._protocol.landmarks)[within.argmin()]} lies outside the image, which "
+                f"is {entry.width} x {entry.height}. Give points in its own pixels and add it again"
+            )
+        if max(points.max(axis=0) - points.min(axis=0)) <= 1:
+            raise NoMatchError("the points span one pixel at most. Give pixels, not fractions")
+
+    def _check_history(self, claim: Kept, read: Read) -> None:
+        earlier = self._image_of.get((claim.origin, claim.reference, claim.content), claim.image)
+        if earlier != claim.image:
+            raise NoMatchError("these points were read on another film of this name. Read this one")
+        for other in self._in_batch.get((claim.batch, claim.image), []):
+            rival = _read_of(other)
+            if (
+                rival.reader == read.reader
+                and rival.id != read.id
+                and not (read.time and rival.time)
+            ):
+                raise NoMatchError(
+                    f"{other.origin}, added with it, has another read of this image by "
+                    f"{read.reader}. Add each reader's files with their own --reader, "
+                    "and a correction after what it corrects"
+                )
+
+
+def _read_of(claim: Kept) -> Read:
+    return Read.model_validate_json(claim.content).model_copy(update={"image": claim.image})

@@ -34,7 +34,7 @@ def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
     }
     texts = {}
     for name, stage in graph(study).items():
-        used = [settings.get(key) for key in stage.get("params", []) if isinstance(key, str)]
+        used = [_setting(settings, key) for key in stage.get("params", []) if isinstance(key, str)]
         lines = {
             "code": code_digest(f"corvet.stages.{name}"),
             "settings": digest(json.dumps(used)),
@@ -42,6 +42,11 @@ def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
         }
         texts[name] = "".join(f"{key} {value}\n" for key, value in lines.items())
     return texts
+
+
+def _setting(settings: dict[str, Any], key: str) -> Any:
+    section, _, name = key.partition(".")
+    return settings.get(section, {}).get(name) if name else settings.get(section)
 
 
 def _describe(file: InboxFile) -> str:

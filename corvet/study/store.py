@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS submissions (
     UNIQUE (kind, name, digest));
 -- What they say of an image that they name. `image` is set once, when the name is matched.
 CREATE TABLE IF NOT EXISTS claims (
-    number INTEGER PRIMARY KEY, submission, reference, site, content, image,
+    number INTEGER PRIMARY KEY, submission, reference, site, content, tried, image,
     UNIQUE (submission, reference, content));
 CREATE TABLE IF NOT EXISTS reads (number INTEGER PRIMARY KEY, id TEXT UNIQUE, content);
 CREATE TABLE IF NOT EXISTS problems (stage, file, reason, refused);

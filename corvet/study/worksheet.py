@@ -42,15 +42,23 @@ def _rows(
 ) -> Iterator[tuple[object, ...]]:
     with open_store(study) as store:
         names = original_names(store)
+    audited = sum(label.blind_reads > 1 for label in labels.labels.values())
+    wanted = study.params.gate.min_images - audited
     for image in sorted(manifest.images, key=lambda image: names.get(image, image)):
         label, proposal = labels.labels.get(image), prelabels.images.get(image)
-        if manifest.images[image].split == "external" or (label and not label.disputed):
-            continue
         if proposal:
             task = "doubtful pre-label: check closely" if proposal.flags else "correct pre-label"
+        elif label and label.disputed:
+            task = "disputed: read again"
+        elif label and label.blind_reads == 1 and wanted > 0:
+            task, wanted = (
+                f"audit: read blind, unless you are {' or '.join(label.readers)}",
+                wanted - 1,
+            )
+        elif not label and manifest.images[image].split != "external":
+            task = "read blind" if manifest.learnable(image) else "test: read blind"
         else:
-            blind = "read blind" if manifest.learnable(image) else "test: read blind"
-            task = "disputed: read again" if label else blind
+            continue
         original = names.get(image) or study.image(image).relative_to(study.root)
         for landmark in study.protocol.landmarks:
             point = [round(v, 1) for v in proposal.points[landmark]] if proposal else [None, None]

@@ -1,12 +1,9 @@
 import json
-import sys
-from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 from corvet.cli.agreement import command
-from corvet.stats.agreement import Agreement
 
 
 def run(*arguments, study=None):
@@ -38,8 +35,6 @@ def test_grades_names_and_remarks_are_shown(tmp_path):
     assert len(report["notes"]) == 1
 
 
-def test_with_no_path_the_study_is_audited(tmp_path, monkeypatch):
-    audit = SimpleNamespace(audit_study=lambda folder: {"vhs": Agreement(message=folder.name)})
-    monkeypatch.setitem(sys.modules, "corvet.study.audit", audit)
-    assert run(study=tmp_path).stdout == f"vhs: {tmp_path.name}\n"
+def test_with_no_path_the_study_is_audited(bench, tmp_path):
+    assert "no reads to audit" in run(study=bench.root).stdout
     assert "its own protocol" in run("--protocol", "vhs", study=tmp_path).stderr

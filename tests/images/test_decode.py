@@ -31,14 +31,25 @@ def test_twelve_bits_look_as_eight_do():
     assert np.abs(stretch(TWELVE).astype(int) - stretch(EIGHT)).max() <= 1
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
-def test_exif_rotation_is_applied_once(tmp_path, suffix):
+def test_exif_rotation_is_applied_once(tmp_path, suffix, orientation):
     exif = Image.Exif()
-    exif[274] = 6
+    exif[274] = orientation
     Image.fromarray(EIGHT).save(
         path := tmp_path / f"a.{suffix}", exif=exif, **({"quality": 98} if suffix == "jpg" else {})
     )
-    assert np.abs(decode(path).pixels.astype(int) - np.rot90(EIGHT, -1)).max() <= 2
+    turned = [
+        EIGHT,
+        EIGHT[:, ::-1],
+        EIGHT[::-1, ::-1],
+        EIGHT[::-1],
+        EIGHT.T,
+        EIGHT.T[:, ::-1],
+        EIGHT.T[::-1, ::-1],
+        EIGHT.T[::-1],
+    ]
+    assert np.abs(decode(path).pixels.astype(int) - turned[orientation - 1]).max() <= 2
 
 
 @pytest.mark.parametrize("pixels", [EIGHT, TWELVE])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from corvet.labels.audit import audit
+from corvet.labels.consensus import consensus
 from corvet.labels.gate import judge
 from corvet.labels.reads import Read, named
 from corvet.protocol.load import load_protocol
@@ -30,8 +31,8 @@ def reads(reader, images, *, bias=0.0, noise=0.1, shown="nothing"):
 def verdict(found, *, rounds=(), excluded=None):
     numbered = [read.model_copy(update={"number": n}) for n, read in enumerate(found, 1)]
     result = audit(numbered, VHS, round_starts=list(rounds), excluded=excluded or {})
-    count = len({read.image for read in found})
-    return judge(result, VHS.main, RULES, read=count, usable=count)
+    labels = consensus([read for read in numbered if read.reader not in (excluded or {})], VHS)
+    return judge(result, VHS.main, RULES, list(labels.labels.values()))
 
 
 FORTY = range(40)
@@ -42,12 +43,16 @@ ANA = reads("ana", FORTY)
     ("found", "outcome", "reason"),
     [
         ([], "waiting", "there are 0"),
-        (ANA[:3] + reads("bo", range(3), noise=3), "waiting", "there are 3"),
+        (ANA[:3] + reads("bo", range(3), noise=3), "waiting", "2 more are disputed"),
         (ANA, "unaudited", "there are 0"),
         (ANA + reads("bo", range(29)), "unaudited", "there are 29"),
         (ANA + reads("bo", FORTY), "passed", "on 40 images"),
         (ANA + reads("bo", FORTY) + reads("cy", range(3)), "passed", "on 40 images"),
-        (ANA + reads("bo", FORTY) + reads("cy", range(50, 99)), "unaudited", "image of cy"),
+        (
+            ANA + reads("bo", FORTY) + reads("cy", range(35, 99)),
+            "unaudited",
+            "59 labels rest on cy",
+        ),
         (ANA + reads("bo", FORTY, noise=0.65), "unaudited", "lower bound is under"),
         (ANA + reads("bo", FORTY, noise=1.5), "failed", "readers disagree on VHS"),
         (ANA[:12] + reads("bo", range(12), noise=2), "failed", "readers disagree on VHS"),
@@ -65,6 +70,12 @@ def test_accepting_the_same_prelabels_passes_no_audit():
     assert verdict(same).outcome == "unaudited"
 
 
+@pytest.mark.parametrize("name", ["unnamed", "bo"])
+def test_a_copy_under_another_name_is_no_second_opinion(name):
+    copies = [read.model_copy(update={"reader": name}) for read in ANA]
+    assert verdict(copies + ANA).outcome == "unaudited"
+
+
 def test_assisted_reads_hide_no_blind_disagreement():
     same = [r for name in "ab" for r in reads(name, range(12, 200), noise=0, shown="prelabel")]
     assert (
@@ -79,5 +90,7 @@ def test_only_a_recorded_way_gets_past_a_failure():
     assert verdict(failed + again).outcome == "failed"
     assert verdict(failed, rounds=[80]).outcome == "waiting"
     assert verdict(failed + again, rounds=[80]).outcome == "passed"
+    others = reads("ana", range(40, 80)) + reads("bo", range(40, 80))
+    assert "40 labels rest on reads from before" in verdict(failed + others, rounds=[80]).reasons[0]
     without = verdict(failed, excluded={"bo": "miscounts"})
     assert (without.outcome, without.excluded) == ("unaudited", {"bo": "miscounts"})

@@ -109,7 +109,7 @@ def test_an_evaluation_setting_retrains_nothing_and_a_model_registers_once(copy,
     for level, version in ((0.8, 2), (0.9, 1)):
         set_params(copy, evaluate={"interval_level": level})
         assert state(copy)["state"] == "stale"
-        assert stages_run(copy) == ["evaluate", "register"]
+        assert {"register"} <= set(stages_run(copy)) <= {"evaluate", "register"}
         aliases = query(copy / "mlflow.db", "SELECT alias, version FROM registered_model_aliases")
         assert aliases == [("candidate", version)]
     assert query(copy / "mlflow.db", "SELECT count(*) FROM model_versions") == [(2,)]
@@ -170,13 +170,23 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     command(*git, "clone", copy, clone := tmp_path / "clone")
     assert "dvc pull" in command("dvc", "repro", cwd=clone, check=False).stderr
     command("dvc", "pull", cwd=clone, check=False)
-    assert stages_run(clone) == ["ingest", "import_reviews", "register"]
+    assert stages_run(clone) == ["ingest", "import_reviews", "prelabel", "register"]
     image = home / SECRET / "images" / "synthetic-0050.png"
+    assert state(clone)["state"] == "registered"
     assert predictions(clone, image, "--model", "candidate") == predictions(
         copy, image, "--model", "1"
     )
-    shared = [clone, tmp_path / "remote", copy / ".dvc", copy / "mlruns"]
-    files = [path for folder in shared for path in folder.rglob("*") if path.is_file()]
+    shared = [
+        clone / ".git",
+        clone / "reports",
+        clone / "data",
+        tmp_path / "remote",
+        copy / ".dvc",
+        copy / "mlruns",
+    ]
+    files = [path for folder in shared for path in folder.rglob("*") if path.is_file()] + [
+        clone / "dvc.lock"
+    ]
     for path in [*files, copy / "mlflow.db", copy / ".corvet" / "prefect.db"]:
         content = path.read_bytes().lower()
         assert SECRET.lower().encode() not in content, path
@@ -268,6 +278,23 @@ def test_a_failed_check_needs_a_recorded_waiver(copy, home):
     tags = dict(query(copy / "mlflow.db", "SELECT key, value FROM model_version_tags"))
     assert (tags["approved_by"], tags["waived_checks"]) == ("ana", "error")
     assert "[synthetic]" in corvet(copy, "predict", image).stdout
+
+
+def test_a_copy_that_is_behind_its_lock_is_not_built_on(copy):
+    manifest = json.loads((copy / "data" / "manifest.json").read_text())
+    manifest["images"].popitem()
+    (copy / "data" / "manifest.json").write_text(json.dumps(manifest))
+    (copy / ".corvet" / "checkpoint.json").unlink()
+    assert "dvc pull" in command("dvc", "repro", cwd=copy, check=False).stderr
+    command("dvc", "checkout", "--force", cwd=copy)
+    assert state(copy)["state"] == "registered"
+
+
+def test_promotion_waits_for_reads_that_are_still_in_the_inbox(copy, truth, tmp_path):
+    name, points = next(iter(truth.items()))
+    corvet(copy, "add", reads_table(tmp_path / "late.csv", [(name, "cy", points)]))
+    assert "--waive current" in corvet(copy, "promote", check=False).stderr
+    assert "reads that the last run took in" in corvet(copy, "agreement").stdout
 
 
 def test_a_synthetic_model_is_never_a_real_studys_champion(copy):

@@ -147,3 +147,28 @@ def test_a_second_run_is_turned_away_and_status_still_answers(bench):
         with pytest.raises(CorvetError, match="Another run"):
             bench.run()
     assert status(bench.study).state == "empty"
+
+
+def test_a_wrong_patient_id_can_be_corrected(bench, raw):
+    for n in range(4):
+        film(raw / f"{n}.png", n)
+    patients(raw / "ids.csv", [(0, "a"), (1, "b"), (2, "b"), (3, "c")])
+    bench.add(raw, split="train").run()
+    rows = bench.add(patients(raw / "fix.csv", [("1.png", "a")])).run().rows(raw)
+    owners = [row.patient for row in rows.values()]
+    assert (owners[0] == owners[1], len(set(owners))) == (True, 3)
+
+
+@pytest.mark.parametrize(("read", "split", "linked"), [(False, "test", 0), (True, "train", 1)])
+def test_a_late_table_keeps_a_test_patient_unless_they_were_learnt(bench, raw, read, split, linked):
+    bench.add(film(raw / "a.png", 1), split="test").add(film(raw / "b.png", 2), split="train")
+    if read:
+        bench.add(mat(raw / "b.mat", 9))
+    bench.run().add(patients(raw / "ids.csv", [("a", "rex"), ("b", "rex")])).run()
+    assert (bench.rows(raw)["b.png"].split, status(bench.study).linked_patients) == (split, linked)
+
+
+def test_images_directly_in_test_images_are_test(bench, raw):
+    set_params(bench.root, ingest={"test_share": 0})
+    film(raw / "Test_Images" / "a.png", 1)
+    assert bench.add(raw).run().rows(raw)["Test_Images/a.png"].split == "test"

@@ -115,3 +115,76 @@ def test_lines_drawn_opposite_ways_never_average_to_nothing(bench, raw, order, d
     (label,) = bench.add(film(raw / "a.png", 1), both).run().labels().values()
     assert label.disputed == disputed
     assert label.points["short_cranial"] == (40, 30)
+
+
+def test_a_missing_image_is_not_taken_from_another_clinic(bench, raw):
+    bench.add(film(raw / "a" / "7.png", 1).parent).run()
+    film(raw / "b" / "8.png", 2)
+    bench.add(reads(raw / "b" / "reads.csv", ("7.png", "ana", 9)).parent).run()
+    assert (bench.vhs(raw), list(bench.refused())) == ({}, ["reads.csv"])
+    assert bench.add(film(raw / "b" / "7.png", 3)).run().vhs(raw) == {"b/7.png": 9}
+
+
+def test_nor_from_another_clinic_in_the_same_batch(bench, raw):
+    film(raw / "a" / "7.png", 1)
+    film(raw / "b" / "8.png", 2)
+    reads(raw / "b" / "reads.csv", ("7.png", "ana", 9))
+    assert bench.add(raw).run().vhs(raw) == {}
+
+
+def test_dogheart_labels_wait_for_their_own_images(bench, raw):
+    bench.add(film(raw / "Train" / "Images" / "7.png", 1))
+    assert bench.add(mat(raw / "Valid" / "Labels" / "7.mat", 9)).run().vhs(raw) == {}
+    bench.add(film(raw / "Valid" / "Images" / "7.png", 2))
+    assert bench.run().vhs(raw) == {"Valid/Images/7.png": 9}
+
+
+def test_an_image_beside_the_file_and_one_added_with_it_are_a_tie(bench, raw):
+    bench.add(film(raw / "home" / "old" / "1.png", 1))
+    bench.add(film(raw / "usb" / "1.png", 2), reads(raw / "home" / "r.csv", ("1.png", "ana", 9)))
+    assert "fits 2 images" in bench.run().refused()["r.csv"]
+
+
+def test_a_file_from_anywhere_finds_an_image_with_a_unique_name(bench, raw):
+    bench.add(film(raw / "usb" / "1.png", 1))
+    bench.add(reads(raw / "mail" / "r.csv", ("1.png", "ana", 9)))
+    assert bench.run().vhs(raw) == {"usb/1.png": 9}
+
+
+def test_a_mended_typo_does_not_come_back(bench, raw):
+    bench.add(film(raw / "71.png", 1), reads(raw / "r.csv", ("17.png", "ana", 9))).run()
+    bench.add(reads(raw / "r.csv", ("71.png", "ana", 9)), film(raw / "17.png", 2)).run()
+    assert (bench.vhs(raw), bench.refused()) == ({"71.png": 9}, {})
+
+
+def test_a_label_left_in_an_export_folder_is_not_put_on_the_next_film(bench, raw):
+    mat(raw / "1.mat", 9)
+    for seed in (1, 2):
+        bench.add(film(raw / "1.png", seed).parent).run()
+    assert (len(bench.labels()), "another film" in bench.refused()["1.mat"]) == (1, True)
+
+
+def test_two_readers_folders_are_not_taken_for_one_reader(bench, raw):
+    film(raw / "images" / "1.png", 1)
+    folders = {name: mat(raw / name / "1.mat", vhs).parent for name, vhs in (("a", 9), ("b", 11))}
+    assert "own --reader" in bench.add(raw).run().refused()["1.mat"]
+    for name, folder in folders.items():
+        bench.add(folder, reader=name)
+    (label,) = bench.run().labels().values()
+    assert (label.readers, label.disputed, bench.refused()) == (["a", "b"], True, {})
+
+
+def test_a_named_correction_replaces_an_unnamed_read(bench, raw):
+    bench.add(film(raw / "1.png", 1), mat(raw / "1.mat", 12)).run()
+    assert bench.add(mat(raw / "1.mat", 11.2), reader="ana").run().vhs(raw) == {"1.png": 11.2}
+
+
+def test_a_bad_cell_costs_one_read_and_a_bad_encoding_is_named(bench, raw):
+    path = reads(raw / "r.csv", ("a", "ana", 9), ("b", "ana", 9))
+    path.write_text(path.read_text().replace("60.0", "6o", 1))
+    (raw / "excel.csv").write_bytes(path.read_text().replace("ana", "Jos\xe9").encode("cp1252"))
+    film(raw / "a.png", 1)
+    film(raw / "b.png", 2)
+    assert bench.add(raw).run().vhs(raw) == {"b.png": 9}
+    assert "'6o' is not a number" in bench.refused()["r.csv"]
+    assert "not UTF-8" in bench.refused()["excel.csv"]

@@ -6,7 +6,7 @@ from corvet.measure.model import Prediction
 from corvet.study.manifest import Manifest
 from corvet.study.prelabels import Prelabels
 from corvet.study.worksheet import write_worksheet
-from support import film, points_with, table
+from support import film, mat, points_with, set_params, table
 
 
 def worksheet(bench):
@@ -39,3 +39,18 @@ def test_an_edited_worksheet_is_never_replaced(bench, raw):
         False,
         True,
     )
+
+
+def test_a_second_reader_is_asked_for_the_blind_reads_that_the_audit_lacks(bench, raw):
+    for n in range(3):
+        film(raw / f"{n}.png", n)
+        mat(raw / f"{n}.mat", 9)
+    set_params(bench.root, gate={"min_images": 2})
+    study = bench.add(raw, reader="ana").run().study
+    sheet = write_worksheet(
+        study, Manifest.load(study.manifest), Labels.load(study.labels), Prelabels()
+    )
+    rows = list(csv.DictReader(sheet.read_text().splitlines()))
+    assert [(row["task"], row["x"]) for row in rows] == [
+        ("audit: read blind, unless you are ana", "")
+    ] * 12

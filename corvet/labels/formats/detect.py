@@ -5,12 +5,16 @@ from pathlib import Path
 from corvet.labels.annotation import AnnotationFile
 from corvet.labels.formats import long_csv, mat
 from corvet.protocol.model import Protocol
-from corvet.tables import has_columns
+from corvet.tables import TABLE_SUFFIXES, has_columns
 
 
 def is_annotation(path: Path) -> bool:
     """A landmark column is enough, so that a table that lacks x gets an error that says so."""
-    return is_mat(path) or has_columns(path, ["landmark"])
+    return is_mat(path) or (is_table(path) and has_columns(path, ["landmark"]))
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES
 
 
 def is_mat(path: Path) -> bool:

@@ -29,6 +29,7 @@ class _Row(NamedTuple):
     point: tuple[float, float]
     shown: str
     time: str
+    fault: str | None  # in x or y
 
 
 class _BadReadError(Exception):
@@ -60,9 +61,10 @@ def _rows(path: Path) -> list[_Row]:
         table.text(name) if name in table else [""] * len(table) for name in OPTIONAL
     )
     names = [reader_name(text) for text in readers] if "reader" in table else [None] * len(table)
-    points = zip(table.numbers("x").tolist(), table.numbers("y").tolist(), strict=True)
+    faults: dict[int, str] = {}
+    points = zip(*(table.numbers(axis, faults=faults).tolist() for axis in "xy"), strict=True)
     columns = table.lines, table.text("image"), names, table.text("landmark"), points, shown, times
-    return [_Row(*cells) for cells in zip(*columns, strict=True)]
+    return [_Row(*cells, faults.get(row)) for row, cells in enumerate(zip(*columns, strict=True))]
 
 
 def _by_image(rows: list[_Row]) -> dict[str, list[_Row]]:
@@ -102,6 +104,8 @@ def _points(rows: list[_Row], protocol: Protocol) -> Points:
     placed: dict[str, _Row] = {}
     for row in rows:
         name = _landmark(row, protocol)
+        if row.fault:
+            raise _BadReadError(row.fault)
         if any(map(math.isnan, row.point)):
             raise _BadReadError(f"{name} on line {row.line} lacks x or y. Fill in both")
         if (first := placed.setdefault(name, row)).point != row.point:

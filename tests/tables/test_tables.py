@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from corvet import tables
 from corvet.errors import BadFileError
-from corvet.tables import has_columns, read_table, write_table
+from corvet.tables import has_columns, layouts, read_table, write_table
 
 CLEAN = "image,reader,vhs\n007,Zoë,10.5\n008,NA,\n"
 COLUMNS = ["image", "reader", "vhs"]
@@ -131,7 +130,7 @@ def test_a_bad_file_is_refused_with_its_cause(read, content, message):
 
 
 def test_the_size_limit_holds_for_text_and_for_unpacked_workbooks(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 1000)
+    monkeypatch.setattr(layouts, "MAX_TABLE_BYTES", 1000)
     with pytest.raises(BadFileError, match="more than 1,000 bytes"):
         read(CLEAN * 100)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -144,7 +143,8 @@ def test_has_columns_looks_at_the_header_alone(read, tmp_path):
     path = read("patient,coat\n1,point\n", ["patient"]).path
     assert has_columns(path, ["Patient ID", "coat"])
     assert not has_columns(path, ["landmark"])
-    assert not has_columns(tmp_path / "absent.csv", ["patient"])
+    with pytest.raises(BadFileError, match="No such file"):
+        has_columns(tmp_path / "absent.csv", ["patient"])
 
 
 def test_a_workbook_reads_as_it_is_displayed(tmp_path):

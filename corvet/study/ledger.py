@@ -1,0 +1,28 @@
+"""The append-only list of reads."""
+
+from corvet.labels.reads import Read, Reads
+from corvet.study.store import Store
+
+
+class Ledger:
+    """The store's reads, with any that only the snapshot has, as in a clone."""
+
+    def __init__(self, store: Store, snapshot: Reads) -> None:
+        self._store = store
+        rows = store.execute("SELECT id, content FROM reads ORDER BY number")
+        self.reads = {key: Read.model_validate_json(content) for key, content in rows}
+        self._latest: dict[tuple[str, str], str] = {
+            (read.image, read.reader): key for key, read in self.reads.items()
+        }
+        for read in snapshot.reads:
+            self.append(read)
+
+    def append(self, read: Read) -> bool:
+        """False where the read is one that its reader has since replaced."""
+        key = read.id
+        if key not in self.reads:
+            read = self.reads[key] = read.model_copy(update={"number": len(self.reads) + 1})
+            self._latest[read.image, read.reader] = key
+            row = (read.number, key, read.model_dump_json())
+            self._store.execute("INSERT INTO reads VALUES (?, ?, ?)", row)
+        return self._latest[read.image, read.reader] == key

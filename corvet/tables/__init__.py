@@ -1,0 +1,17 @@
+"""The one reader and writer of users' tables."""
+
+from corvet.tables.cells import is_missing, name_key, quoted
+from corvet.tables.layouts import TABLE_SUFFIXES
+from corvet.tables.read import Table, has_columns, read_table
+from corvet.tables.write import write_table
+
+__all__ = [
+    "TABLE_SUFFIXES",
+    "Table",
+    "has_columns",
+    "is_missing",
+    "name_key",
+    "quoted",
+    "read_table",
+    "write_table",
+]
