@@ -17,7 +17,7 @@ readers:
 prelabel:
   encoder: mobilenetv3_large_100.ra_in1k
   pretrained: true
-  size: 256
+  size: 320
   batch: 4
   epochs: 0
   min_steps: 500

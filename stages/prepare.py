@@ -3,8 +3,9 @@
 from corvet.registry.records import is_lost
 from corvet.study.failure import clear_failure
 from corvet.study.folder import Study, make_private
-from corvet.study.freshness import check_pulled, checkpoint_file
+from corvet.study.freshness import check_pulled, last_lock_file
 from corvet.study.inbox import save_listing, scan
+from corvet.study.learning import check_recipe
 from corvet.study.stamps import stamps
 from corvet.study.store import open_store
 
@@ -12,7 +13,9 @@ from corvet.study.store import open_store
 def run(study: Study) -> None:
     clear_failure(study)
     study.check()
-    check_pulled(study).save(checkpoint_file(study))
+    for recipe in (study.params.prelabel, study.params.train):
+        check_recipe(study, recipe)
+    check_pulled(study).save(last_lock_file(study))
     make_private(study.inbox)
     with open_store(study) as store:
         inbox = scan(study, store)

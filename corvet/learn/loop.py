@@ -10,9 +10,10 @@ import torch
 from torch.utils.data import DataLoader
 
 from corvet.errors import CorvetError
+from corvet.learn.checkpoint import Checkpoint, Stateful
 from corvet.learn.network import HeatmapNetwork
 from corvet.learn.recipe import Recipe
-from corvet.learn.samples import Samples
+from corvet.learn.samples import Sample, Samples
 
 WARM_UP = 0.05  # share of the steps
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
@@ -24,8 +25,11 @@ def choose_device(wanted: str) -> torch.device:
     return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def fit(network: HeatmapNetwork, samples: Samples, recipe: Recipe, steps: int) -> Iterator[float]:
+def fit(
+    network: HeatmapNetwork, samples: Samples, recipe: Recipe, checkpoint: Checkpoint
+) -> Iterator[float]:
     """Train in place, yielding each step's loss."""
+    steps = recipe.steps(len(samples.examples))
     device = choose_device(recipe.device)
     _keep_freed_memory()
     on_gpu = device.type == "cuda"
@@ -34,16 +38,11 @@ def fit(network: HeatmapNetwork, samples: Samples, recipe: Recipe, steps: int) -
         network.parameters(), lr=recipe.learning_rate, weight_decay=0.05, fused=True
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _pace(step / steps))
-    batches = DataLoader(
-        samples,
-        batch_size=recipe.batch,
-        sampler=range(steps * recipe.batch),
-        # On a CPU, workers would only take cores from the network.
-        num_workers=min(8, os.cpu_count() or 1) if on_gpu else 0,
-        pin_memory=on_gpu,
-    )
+    parts: list[Stateful] = [network, optimiser, schedule]
+    losses = checkpoint.restore(parts)
+    yield from losses
     halved = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    for batch in batches:
+    for batch in _batches(samples, recipe.batch, range(len(losses), steps), on_gpu=on_gpu):
         with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             loss = network.loss(*(part.to(device, non_blocking=True) for part in batch))
         optimiser.zero_grad()
@@ -52,8 +51,22 @@ def fit(network: HeatmapNetwork, samples: Samples, recipe: Recipe, steps: int) -
         schedule.step()
         if not math.isfinite(value := loss.item()):
             raise CorvetError("Training diverged. Lower `learning_rate` in params.yaml.")
+        losses.append(value)
+        checkpoint.save_if_due(parts, losses)
         yield value
     network.cpu().eval()
+
+
+def _batches(samples: Samples, size: int, steps: range, *, on_gpu: bool) -> DataLoader[Sample]:
+    return DataLoader(
+        samples,
+        batch_size=size,
+        sampler=range(steps.start * size, steps.stop * size),
+        # On a CPU, workers would only take cores from the network.
+        num_workers=min(8, os.cpu_count() or 1) if on_gpu else 0,
+        pin_memory=on_gpu,
+        generator=torch.Generator(),  # or starting it would draw from the network's own stream
+    )
 
 
 def _keep_freed_memory() -> None:

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import timm
 import torch
 
-from corvet.errors import CorvetError
+from corvet.learn.checkpoint import Checkpoint
 from corvet.learn.export import export
 from corvet.learn.loop import fit
 from corvet.learn.network import HeatmapNetwork
@@ -19,15 +18,27 @@ from corvet.protocol.model import Protocol
 
 
 def train(
-    examples: list[Example], protocol: Protocol, recipe: Recipe, folder: Path, *, synthetic: bool
+    examples: list[Example],
+    protocol: Protocol,
+    recipe: Recipe,
+    folder: Path,
+    *,
+    synthetic: bool,
+    checkpoint: Checkpoint,
 ) -> list[float]:
     """Write the model into `folder`, and return each step's loss."""
     template = mean_shape([example.points for example in examples], recipe.size)
-    network = _build(protocol, recipe)
+    torch.manual_seed(recipe.seed)
+    network = HeatmapNetwork(
+        recipe.encoder,
+        landmarks=len(protocol.landmarks),
+        size=recipe.size,
+        pretrained=recipe.pretrained,
+    )
     samples = Samples(examples, template, size=recipe.size, seed=recipe.seed)
     steps = recipe.steps(len(examples))
     title = f"Training on {len(examples)} images"
-    losses = list(track(fit(network, samples, recipe, steps), title, total=steps))
+    losses = list(track(fit(network, samples, recipe, checkpoint), title, total=steps))
     folder.mkdir(parents=True, exist_ok=True)
     export(network, folder / NETWORK_FILE, np.stack([samples[n][0] for n in range(4)]))
     ModelCard(
@@ -37,16 +48,5 @@ def train(
         template=template.round(3).tolist(),
         training=Training(recipe=recipe, images=[example.image.stem for example in examples]),
     ).save(folder / CARD_FILE)
+    checkpoint.path.unlink(missing_ok=True)
     return losses
-
-
-def _build(protocol: Protocol, recipe: Recipe) -> HeatmapNetwork:
-    torch.manual_seed(recipe.seed)
-    if not timm.is_model(recipe.encoder):
-        raise CorvetError(f"timm has no encoder {recipe.encoder!r}. Mend `encoder` in params.yaml.")
-    return HeatmapNetwork(
-        recipe.encoder,
-        landmarks=len(protocol.landmarks),
-        size=recipe.size,
-        pretrained=recipe.pretrained,
-    )

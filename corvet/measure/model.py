@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -16,14 +17,14 @@ from corvet.measure.locate import Locator, Sighting
 from corvet.measure.runtime import open_network
 
 MIN_LANDMARK_CONFIDENCE = 0.2  # of each landmark that an index uses
-MAX_DRIFT = 0.05  # of an index between the two close looks, as a share of it
+MAX_DRIFT = 0.06  # of an index between the close looks, as a share of it
 
 FLAGS = {
     "unreadable": "the file cannot be read as an image",
     "not_recognised": "the model does not recognise the anatomy",
     "uncertain_landmark": "a landmark that the index needs was not clearly found",
     "outside_image": "a landmark that the index needs lies outside the image",
-    "unstable": "two looks at the image gave different values",
+    "unstable": "repeated looks at the image gave different values",
     "implausible": "the value is outside the protocol's plausible range",
 }
 
@@ -52,9 +53,9 @@ class Model:
         self._needed = sorted({n for line in self.protocol.lines for n in self.protocol.ends(line)})
 
     def measure(self, pixels: Pixels, *, synthetic: bool = False) -> Prediction:
-        first, second = self._locator.locate(Film(pixels))
-        points = self.protocol.squared((first.points + second.points) / 2)
-        flags = list(self._flags(points, first, second, pixels.shape))
+        looks = self._locator.locate(Film(pixels))
+        points = self.protocol.squared(np.mean([look.points for look in looks], axis=0))
+        flags = list(self._flags(points, looks, pixels.shape))
         indices = {} if flags else self.protocol.measure(points)
         if flags:
             points = points.clip(0, 2 * spaces.centre(pixels.shape))
@@ -70,14 +71,14 @@ class Model:
                 for name in bounds
                 if (cutoffs := self.protocol.indices[name].clinical_cutoffs)
             },
-            confidence=(first.score + second.score) / 2,
+            confidence=fmean(look.score for look in looks),
             synthetic=synthetic or self.card.synthetic,
         )
 
     def _flags(
-        self, points: Points, first: Sighting, second: Sighting, shape: tuple[int, ...]
+        self, points: Points, looks: list[Sighting], shape: tuple[int, ...]
     ) -> Iterator[str]:
-        confidence = (first.confidence + second.confidence) / 2
+        confidence = np.mean([look.confidence for look in looks], axis=0)
         if confidence.mean() < self.calibration.min_confidence:
             yield "not_recognised"
             return
@@ -85,8 +86,9 @@ class Model:
             yield "uncertain_landmark"
         if not spaces.inside(points[self._needed], shape).all():
             yield "outside_image"
-        values, one, other = map(self.protocol.measure, (points, first.points, second.points))
-        if not all(abs(one[name] - other[name]) <= MAX_DRIFT * values[name] for name in values):
+        values = self.protocol.measure(points)
+        each = [list(self.protocol.measure(look.points).values()) for look in looks]
+        if not (np.ptp(each, axis=0) <= MAX_DRIFT * np.array(list(values.values()))).all():
             yield "unstable"
         ranges = {name: index.plausible for name, index in self.protocol.indices.items()}
         if not all(low <= values[name] <= high for name, (low, high) in ranges.items()):

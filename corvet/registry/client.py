@@ -31,19 +31,19 @@ LOCATIONS = {
 def connect(study: Study) -> Iterator[MlflowClient]:
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits for minutes
     remote = remote_address()
     if not remote and database(study).exists():
         _follow_move(study)
     mlflow.set_tracking_uri(remote or f"sqlite:///{database(study)}")
+    if not remote:
+        os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow set it; it would pass for a remote
     try:
         yield MlflowClient()
     except MlflowException as error:
         fix = "Check MLFLOW_TRACKING_URI and the server" if remote else f"Check {database(study)}"
         raise CorvetError(f"MLflow failed: {error.message}\n{fix}.") from None
-    finally:
-        if not remote:
-            os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow set it; it would pass for a remote
 
 
 def artifact_root(study: Study) -> str:

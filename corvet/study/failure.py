@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from corvet.documents import Record
+from corvet.files import file_digest
 from corvet.study.folder import Study
 
 
@@ -10,11 +11,18 @@ class Failure(Record):
     stage: str = ""
     message: str = ""
     stamps: dict[str, str] = {}  # as the failed run had them
+    params: str = ""  # a hash of its params.yaml
+
+    def applies(self, study: Study, stamps: dict[str, str]) -> bool:
+        """Whether nothing has changed since. A failed `prepare` has left no stamps to go by."""
+        return self.params == file_digest(study.params_file) and self.stamps in ({}, stamps)
 
 
 def record_failure(study: Study, stage: str, message: str) -> None:
     stamps = {path.name: path.read_text() for path in study.stamps.glob("[!.]*")}
-    Failure(stage=stage, message=message, stamps=stamps).save(_path(study))
+    Failure(
+        stage=stage, message=message, stamps=stamps, params=file_digest(study.params_file)
+    ).save(_path(study))
 
 
 def clear_failure(study: Study) -> None:

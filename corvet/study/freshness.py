@@ -29,13 +29,13 @@ def stale_stages(study: Study, stamps: dict[str, str]) -> list[str]:
     ]
 
 
-class Checkpoint(Record):
+class LastLock(Record):
     """What dvc.lock said of the accumulating outputs when the last run here began."""
 
     hashes: dict[str, str] = {}
 
 
-def check_pulled(study: Study) -> Checkpoint:
+def check_pulled(study: Study) -> LastLock:
     """A run on missing or older copies would build on them, and record that as the whole."""
     accumulating = (study.manifest, study.images, study.reads, study.splits)
     locked = {
@@ -44,7 +44,7 @@ def check_pulled(study: Study) -> Checkpoint:
         for out in stage.get("outs", [])
         if study.root / out["path"] in accumulating
     }
-    before = Checkpoint.load(checkpoint_file(study)).hashes
+    before = LastLock.load(last_lock_file(study)).hashes
     for name, md5 in locked.items():
         path = study.root / name
         # Where the lock has not changed, a difference is the work of a run that was cut short.
@@ -56,11 +56,11 @@ def check_pulled(study: Study) -> Checkpoint:
                 "is missing, or is not the version in dvc.lock. "
                 "Get that with `dvc pull` or `dvc checkout`",
             )
-    return Checkpoint(hashes=locked)
+    return LastLock(hashes=locked)
 
 
-def checkpoint_file(study: Study) -> Path:
-    return study.private / "checkpoint.json"
+def last_lock_file(study: Study) -> Path:
+    return study.private / "last_lock.json"
 
 
 def _md5(content: bytes) -> str:

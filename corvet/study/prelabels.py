@@ -10,9 +10,9 @@ from corvet.labels.consensus import Labels
 from corvet.measure.model import Model, Prediction
 from corvet.parallel import spread
 from corvet.reports.overlay import overlay
+from corvet.study import learning
 from corvet.study.cases import TrainingSet, learnable_images, training_set
 from corvet.study.folder import Study, make_private
-from corvet.study.learning import learn
 from corvet.study.manifest import Manifest
 from corvet.study.stamps import code_digest
 
@@ -36,7 +36,7 @@ def refresh(study: Study, manifest: Manifest, labels: Labels) -> Prelabels:
     overlays = make_private(study.worksheets) / "overlays"
     prelabels = Prelabels()
     if labelled.points and (unread or len(labelled.points) < PAST_FEW_SHOT):
-        fingerprint = _ensure_model(study, labelled)
+        fingerprint = digest(_ensure_model(study, labelled), code_digest(__name__))
         earlier = Prelabels.load(study.prelabels)
         kept = earlier.images if earlier.model == fingerprint else {}
         new = [one for one in unread if one not in kept or not (overlays / f"{one}.jpg").exists()]
@@ -53,11 +53,10 @@ def refresh(study: Study, manifest: Manifest, labels: Labels) -> Prelabels:
 
 def _ensure_model(study: Study, labelled: TrainingSet) -> str:
     recipe, marker = study.params.prelabel, study.prelabel_model / FINGERPRINT_FILE
-    inputs = (part.model_dump_json() for part in (recipe, study.protocol, labelled))
-    fingerprint = digest(code_digest(__name__), *inputs)
+    fingerprint = learning.fingerprint(study, labelled, recipe)
     if not (marker.exists() and marker.read_text() == fingerprint):
         _empty(study.prelabel_model)
-        learn(study, labelled, recipe, study.prelabel_model)
+        learning.learn(study, labelled, recipe, study.prelabel_model)
         write_atomically(marker, fingerprint.encode())
     return fingerprint
 

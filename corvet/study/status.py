@@ -16,7 +16,7 @@ from corvet.study.inbox import scan
 from corvet.study.locks import is_running
 from corvet.study.manifest import Manifest
 from corvet.study.splitting import Splits, linked_patients
-from corvet.study.stamps import PREPARE, stamps
+from corvet.study.stamps import stamps
 from corvet.study.store import open_store, problems
 
 State = Literal[
@@ -75,7 +75,7 @@ def _state(study: Study, manifest: Manifest, *, first: bool) -> tuple[State, lis
         inbox = scan(study, store)
     present = stamps(study, inbox)
     verdict, failure = Verdict.load(study.verdict), last_failure(study)
-    if failure and failure.stage != PREPARE and failure.stamps == present:
+    if failure and failure.applies(study, present):
         if failure.stage == "gate" and verdict.outcome == "failed":
             return "agreement_failed", verdict.reasons
         return "failed", [f"{failure.stage} failed: {failure.message}"]

@@ -5,11 +5,13 @@ from PIL import Image
 
 from corvet.errors import CorvetError
 from corvet.images import spaces
+from corvet.learn import checkpoint
 from corvet.learn.network import HeatmapNetwork
 from corvet.learn.recipe import Recipe
 from corvet.learn.samples import Example
 from corvet.learn.template import mean_shape
 from corvet.learn.train import train
+from corvet.learn.trial import try_recipe
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.dog import draw_dog
 
@@ -34,29 +36,45 @@ def examples(tmp_path_factory):
     return [Example(path, dog.points)]
 
 
-def test_a_seed_fixes_the_exported_bytes(examples, tmp_path):
-    def weights(name, seed):
-        recipe = TINY.model_copy(update={"seed": seed, "min_steps": 3})
-        train(examples, VHS, recipe, tmp_path / name, synthetic=True)
-        return (tmp_path / name / "model.onnx").read_bytes()
+def fit(examples, folder, fingerprint="same", **changes):
+    saved = checkpoint.Checkpoint(folder / "saved.pt", fingerprint)
+    recipe = TINY.model_copy(update=changes)
+    losses = train(examples, VHS, recipe, folder, synthetic=True, checkpoint=saved)
+    return losses, (folder / "model.onnx").read_bytes()
 
-    assert weights("a", 0) == weights("b", 0) != weights("c", 1)
+
+@pytest.mark.parametrize(("fingerprint", "steps_redone"), [("same", 2), ("other", 6)])
+def test_training_that_is_cut_short_ends_as_an_unbroken_run(
+    examples, tmp_path, monkeypatch, fingerprint, steps_redone
+):
+    unbroken = fit(examples, tmp_path / "unbroken", min_steps=6)
+    calls, loss = [], HeatmapNetwork.loss
+
+    def failing_once(*arguments):
+        calls.append(None)
+        if len(calls) == 5:
+            raise KeyboardInterrupt
+        return loss(*arguments)
+
+    monkeypatch.setattr(checkpoint, "EVERY_SECONDS", 0)
+    monkeypatch.setattr(HeatmapNetwork, "loss", failing_once)
+    with pytest.raises(KeyboardInterrupt):
+        fit(examples, tmp_path, min_steps=6)
+    assert fit(examples, tmp_path, fingerprint, min_steps=6) == unbroken
+    assert (len(calls) - 5, (tmp_path / "saved.pt").exists()) == (steps_redone, False)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_the_loss_falls(examples, tmp_path, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
-    recipe = TINY.model_copy(update={"device": device})
-    losses = train(examples, VHS, recipe, tmp_path, synthetic=True)
+    losses, _ = fit(examples, tmp_path, device=device)
     assert np.mean(losses[-8:]) < np.mean(losses[:8]) - 0.3
 
 
-def test_an_unknown_encoder_is_named(examples, tmp_path):
-    with pytest.raises(CorvetError, match="no encoder 'resnet5'"):
-        train(
-            examples, VHS, TINY.model_copy(update={"encoder": "resnet5"}), tmp_path, synthetic=True
-        )
+def test_an_encoder_that_cannot_serve_is_named():
+    with pytest.raises(CorvetError, match="vit_tiny_patch16_224 gives no feature maps at 64"):
+        try_recipe(TINY.model_copy(update={"encoder": "vit_tiny_patch16_224"}))
 
 
 def test_a_heatmap_decodes_to_its_centre_between_cells(monkeypatch):

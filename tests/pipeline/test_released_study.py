@@ -284,10 +284,10 @@ def test_a_copy_that_is_behind_its_lock_is_not_built_on(copy):
     manifest = json.loads((copy / "data" / "manifest.json").read_text())
     manifest["images"].popitem()
     (copy / "data" / "manifest.json").write_text(json.dumps(manifest))
-    (copy / ".corvet" / "checkpoint.json").unlink()
+    (copy / ".corvet" / "last_lock.json").unlink()
     assert "dvc pull" in command("dvc", "repro", cwd=copy, check=False).stderr
     command("dvc", "checkout", "--force", cwd=copy)
-    assert state(copy)["state"] == "registered"
+    assert stages_run(copy) == []
 
 
 def test_promotion_waits_for_reads_that_are_still_in_the_inbox(copy, truth, tmp_path):

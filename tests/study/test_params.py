@@ -10,22 +10,26 @@ from corvet.study.status import status
     [
         ("min_labels", "min_lables", r"gate.min_lables: not a known key. Did you mean min_labels"),
         ("test_share: 0.2", "test_share: 20", r"ingest.test_share: .*less than 1, not 20"),
-        ("size: 256", "size: 250", r"prelabel.size: .*multiple of 32"),
+        ("size: 320", "size: 250", r"prelabel.size: .*multiple of 32"),
         ("min_icc: 0.75", "min_icc: .nan", r"gate.min_icc"),
         ("min_images: 30", "min_images: yes", r"gate.min_images"),
         ("min_images: 30", "min_images: true", r"gate.min_images"),
+        ("_100.ra_in1k # a timm", "_101 # a timm", r"timm has no encoder 'mobilenetv3_large_101'"),
         ("protocol: vhs", "protocol: vsh", r"no protocol 'vsh'"),
         ("gate:\n", "gate:\n  min_icc: 0.1\n", r"(?s)not valid YAML.*duplicate key"),
     ],
 )
 def test_a_wrong_setting_stops_the_run_before_any_work(bench, old, new, message):
     path = bench.root / "params.yaml"
-    assert old in path.read_text()
+    original = path.read_text()
+    assert old in original
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(CorvetError, match=message):
         bench.run()
     assert not bench.study.manifest.exists()
     assert status(bench.study).state == "failed"
+    path.write_text(original)
+    assert status(bench.study).state == "empty"
 
 
 def test_init_overwrites_nothing(tmp_path):
