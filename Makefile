@@ -27,4 +27,4 @@ lint: install
 	rm -rf build/lint && mkdir -p build/lint && cp -RL corvet build/lint/
 	cp -R cli flows stages build/lint/corvet/
 	cd build/lint && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache corvet
-	cd build/lint && lint-imports --config ../../pyproject.toml --no-cache
+	cd build/lint && lint-imports ../../pyproject.toml --no-cache --no-logo

@@ -36,7 +36,7 @@ class Cohort:
         return Cohort(self.protocol, [one for one in self.outcomes if one.prediction.indices])
 
     def independent(self) -> "Cohort":
-        """One answered film a patient, since DeLong's and conformal intervals assume that."""
+        """One answered film a patient, since the intervals take cases to be independent."""
         first = {one.case.patient: one for one in reversed(self.answered().outcomes)}
         return Cohort(self.protocol, list(first.values()))
 

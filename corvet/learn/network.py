@@ -1,10 +1,11 @@
 """A timm encoder under a light feature pyramid that gives a heatmap a landmark."""
 
 import math
-from typing import Any
+from typing import cast
 
 import timm
 import torch
+from timm.models import FeatureInfo
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -30,14 +31,14 @@ class HeatmapNetwork(nn.Module):
 
     def __init__(self, encoder: str, *, landmarks: int, size: int, pretrained: bool) -> None:
         super().__init__()
-        self.encoder: Any = timm.create_model(
+        self.encoder = timm.create_model(
             encoder,
             pretrained=pretrained,
             pretrained_cfg_overlay={"file": pretrained_file(encoder)} if pretrained else None,
             features_only=True,
             in_chans=1,
         )
-        levels = self.encoder.feature_info.get_dicts()
+        levels = cast(FeatureInfo, self.encoder.feature_info).get_dicts()
         self.used = [n for n, level in enumerate(levels) if level["reduction"] >= STRIDE]
         channels = [levels[n]["num_chs"] for n in self.used]
         self.lateral = nn.ModuleList(

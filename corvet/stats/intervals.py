@@ -1,21 +1,23 @@
 """How far a new case's error can be expected to reach."""
 
-import math
-
 import numpy as np
 
 from corvet.arrays import Floats
 
+# A study has one validation set, so being right on average over many is not enough.
+ASSURANCE = 0.8
+
 
 def error_bound(errors: Floats, level: float) -> float:
-    """A bound that holds a new absolute error with probability `level`, by split conformal.
+    """A bound that holds `level` or more of new absolute errors, for 4 validation sets in 5.
 
-    With too few errors for that, it assumes that they are normal and widens by Student's t.
+    It is one of the errors, whatever their distribution. With too few for that, it takes them
+    to be normal.
     """
-    sizes = np.sort(np.abs(errors))
-    rank = math.ceil(round((len(sizes) + 1) * level, 9))
-    if rank <= len(sizes):
-        return float(sizes[rank - 1])
-    from scipy.special import stdtrit
+    from scipy.stats import binom, chi2, norm
 
-    return float(max(sizes[-1], stdtrit(len(sizes), (1 + level) / 2) * np.sqrt(np.mean(sizes**2))))
+    sizes = np.sort(np.abs(errors))
+    if (rank := int(binom.ppf(ASSURANCE, len(sizes), level))) < len(sizes):
+        return float(sizes[rank])
+    spread = np.sqrt(np.sum(sizes**2) / chi2.ppf(1 - ASSURANCE, len(sizes)))
+    return float(max(sizes[-1], norm.ppf((1 + level) / 2) * spread))

@@ -32,7 +32,7 @@ def run(outcomes):
     return evaluate(found, VHS, HeldOut(), audit=Verdict(), level=0.9, synthetic=False)
 
 
-VALIDATION = [outcome("val", n, vhs, vhs - 0.5) for n, vhs in enumerate([9, 9.8, 10.2, 11] * 3)]
+VALIDATION = [outcome("val", n, vhs, vhs - 0.5) for n, vhs in enumerate([9, 9.8, 10.2, 11] * 4)]
 
 
 def test_figures_match_independent_ones():

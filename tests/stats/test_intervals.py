@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from scipy.stats import norm, t
 
 from corvet.stats.intervals import error_bound
 
 
-@pytest.mark.parametrize("patients", [1, 3, 8, 9, 20, 200])
-def test_the_bound_holds_a_new_error_as_often_as_stated(patients):
-    errors = np.random.default_rng(0).normal(0, 0.3, (3000, patients + 1))
-    held = np.mean([abs(row[0]) <= error_bound(row[1:], 0.9) for row in errors])
-    assert 0.88 <= held <= 0.93
+@pytest.mark.parametrize(
+    ("law", "patients"), [(norm, 1), (norm, 8), (norm, 15), (t(2), 16), (t(2), 40), (t(2), 200)]
+)
+def test_four_validation_sets_in_five_give_a_bound_that_covers_as_stated(law, patients):
+    sets = law.rvs(size=(500, patients), random_state=0)
+    coverage = 2 * law.cdf([error_bound(errors, 0.9) for errors in sets]) - 1
+    assert 0.76 <= np.mean(coverage >= 0.9) <= 0.94

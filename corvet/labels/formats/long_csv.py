@@ -64,7 +64,8 @@ def _rows(path: Path) -> list[_Row]:
     faults: dict[int, str] = {}
     points = zip(*(table.numbers(axis, faults=faults).tolist() for axis in "xy"), strict=True)
     columns = table.lines, table.text("image"), names, table.text("landmark"), points, shown, times
-    return [_Row(*cells, faults.get(row)) for row, cells in enumerate(zip(*columns, strict=True))]
+    by_row = map(faults.get, range(len(table)))
+    return [_Row(*cells) for cells in zip(*columns, by_row, strict=True)]
 
 
 def _by_image(rows: list[_Row]) -> dict[str, list[_Row]]:
