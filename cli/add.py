@@ -29,13 +29,12 @@ def command(
     folder: Path, paths: tuple[Path, ...], reader: str | None, site: str, split: "Split | None"
 ) -> None:
     """Copy images, annotations and tables into the inbox."""
-    from corvet.labels.readers import reader_name
+    from corvet.names import plain_name
     from corvet.study.folder import Study
     from corvet.study.inbox import add
-    from corvet.study.patients import plain
 
-    reader = reader_name(reader or "") or None
-    counts = add(Study(folder), list(paths), reader=reader, site=plain(site), split=split)
+    reader = plain_name(reader or "") or None
+    counts = add(Study(folder), list(paths), reader=reader, site=plain_name(site), split=split)
     given = ", ".join(f"{count} as {name}" for name, count in counts.items() if name)
     files = f"{counts.total()} file{'s' * (counts.total() != 1)}"
     click.echo(f"Added {files}{f' ({given})' * bool(given)}. `corvet run` takes them in.")

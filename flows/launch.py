@@ -1,6 +1,7 @@
 """Run the pipeline on the Prefect server of the user's settings, or on a temporary local one."""
 
 import os
+import signal
 
 from corvet.errors import CorvetError
 from corvet.study.folder import Study
@@ -18,14 +19,27 @@ def launch(study: Study) -> list[str]:
 
     from corvet.flows.pipeline import pipeline
 
+    if not (address := get_current_settings().api.url):
+        _start_temporary_server()
     try:
         return pipeline(study.root)
     except RuntimeError as error:
-        if address := get_current_settings().api.url:
+        if address:
             raise CorvetError(
                 f"Prefect at {address} failed: {error}\nStart it, or unset PREFECT_API_URL."
             ) from None
         raise
+
+
+def _start_temporary_server() -> None:
+    """It inherits a blocked Ctrl-C. If it died before the flow, Prefect would wait for minutes."""
+    from prefect import get_client
+
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        get_client(sync_client=True)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 def _configure(study: Study) -> None:

@@ -16,6 +16,9 @@ def run_stage(study: Study, name: str) -> None:
     with exclusive(study, "stage"):
         try:
             summary = import_module(f"corvet.stages.{name}").run(study)
+        except KeyboardInterrupt:
+            record_failure(study, name, "interrupted. `corvet run` goes on from there")
+            raise
         except Exception as error:
             record_failure(study, name, str(error) or type(error).__name__)
             if isinstance(error, OSError):

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from corvet.documents import Document, Record
-from corvet.labels.readers import UNNAMED_READER
 from corvet.labels.reads import NamedPoints, Read, histories, in_order, named
+from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
 
 # Readers who draw a line in opposite directions agree on its length, yet their mean has none.

@@ -12,7 +12,7 @@ from corvet.files import walk
 from corvet.labels.formats import mat
 from corvet.labels.formats.detect import is_annotation, is_mat, is_table, read_annotations
 from corvet.labels.image_names import match_images
-from corvet.labels.readers import reader_name
+from corvet.names import plain_name
 from corvet.protocol.load import BUILT_IN, load_protocol
 from corvet.protocol.model import Protocol
 from corvet.tables import Table, name_key, quoted, read_table
@@ -83,10 +83,10 @@ def _readers(paths: Sequence[Path]) -> dict[Path, str]:
         for place, path in reversed(places.items())
     }
     for depth in range(1, max(map(len, parts.values()), default=0) + 1):
-        names = {path: reader_name("/".join(own[-depth:])) for path, own in parts.items()}
+        names = {path: plain_name("/".join(own[-depth:])) for path, own in parts.items()}
         if len(set(names.values())) == len(names):
             return names
-    return {path: f"{reader_name(own[-1])} {n}" for n, (path, own) in enumerate(parts.items(), 1)}
+    return {path: f"{plain_name(own[-1])} {n}" for n, (path, own) in enumerate(parts.items(), 1)}
 
 
 def _from_points(
@@ -157,7 +157,7 @@ def _column(table: Table, index: str, reader: str, result: LooseRatings) -> list
         if not (who and image):
             raise table.fault(row, "image" if who else "reader", "is blank. Fill in every row")
         source = f"{table.path}, line {table.lines[row]}"
-        ratings.append(_Rating(index, reader_name(who), image, value, source))
+        ratings.append(_Rating(index, plain_name(who), image, value, source))
     if blank := len(table) - len(ratings):
         note = f"{blank} of the {len(table)} rows left out, as {index} is blank"
         result.notes.append(Remark(str(table.path), note))

@@ -13,7 +13,7 @@ from corvet.documents import Document, Record
 from corvet.errors import CorvetError
 from corvet.files import digest
 from corvet.labels.annotation import Annotation, Shown
-from corvet.labels.readers import UNNAMED_READER
+from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
 
 NamedPoints = dict[str, tuple[float, float]]

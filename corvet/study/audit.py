@@ -2,13 +2,13 @@
 
 from corvet.errors import BadFileError
 from corvet.labels.audit import Audit, audit
-from corvet.labels.readers import reader_name
 from corvet.labels.reads import Read, Reads
+from corvet.names import plain_name
 from corvet.study.folder import Study
 
 
 def excluded_readers(study: Study, reads: list[Read]) -> dict[str, str]:
-    excluded = {reader_name(name): why for name, why in study.params.readers.exclude.items()}
+    excluded = {plain_name(name): why for name, why in study.params.readers.exclude.items()}
     readers = {read.reader for read in reads}
     if unknown := sorted(excluded.keys() - readers):
         raise BadFileError(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corvet.errors import CorvetError
 from corvet.protocol.load import BUILT_IN, load_protocol
-from corvet.study.folder import Study, make_private
+from corvet.study.folder import Study, make_private, usable_root
 
 TEMPLATES = Path(__file__).parent
 OWN_PROTOCOL = "protocol.yaml"
@@ -27,6 +27,7 @@ SETUP_FILES = {
 
 
 def create_study(root: Path, *, protocol: str = "vhs") -> Study:
+    root = usable_root(root)
     load_protocol(protocol)
     own = protocol.lower() not in BUILT_IN
     files = SETUP_FILES | {

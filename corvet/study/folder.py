@@ -1,5 +1,6 @@
 """Where things are in a study."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from corvet.study.params import Params
 
 class Study:
     def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+        self.root = usable_root(root)
         self.params_file, self.graph_file = self.root / "params.yaml", self.root / "dvc.yaml"
         if not (self.params_file.is_file() and self.graph_file.is_file()):
             raise CorvetError(
@@ -64,6 +65,14 @@ class Study:
 
     def image(self, image_id: str) -> Path:
         return self.images / f"{image_id}.png"
+
+
+def usable_root(folder: Path) -> Path:
+    root = folder.resolve()
+    # Prefect and MLflow take their databases as URLs, in which these would name another file.
+    if found := re.search(r"\?|%[0-9a-fA-F]{2}", str(root)):
+        raise CorvetError(f"A study's path cannot hold {found[0]!r}: {root}. Rename the folder.")
+    return root
 
 
 def make_private(folder: Path) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 from corvet.errors import CorvetError
 from corvet.files import write_atomically
 from corvet.labels.image_names import tidy_path, without_suffix
+from corvet.names import plain_name
 from corvet.study import claims
 from corvet.study.claims import Claim, Kept, Parsed
 from corvet.study.folder import Study
@@ -23,10 +24,6 @@ COLUMNS = ("image", "patient")
 NO_ID = {"", "-", "?", "na", "n/a", "nan", "none", "null", "unknown"}
 
 
-def plain(text: str) -> str:
-    return " ".join(text.split()).casefold()
-
-
 def parse_patients(path: Path, file: InboxFile) -> Parsed:
     if not has_columns(path, COLUMNS):
         return Parsed()
@@ -35,9 +32,9 @@ def parse_patients(path: Path, file: InboxFile) -> Parsed:
     rows = zip(table.text("image"), sites, table.text("patient"), strict=True)
     return Parsed(
         [
-            Claim(image, plain(site) or file.site, plain(patient))
+            Claim(image, plain_name(site) or file.site, plain_name(patient))
             for image, site, patient in dict.fromkeys(rows)
-            if image and plain(patient) not in NO_ID
+            if image and plain_name(patient) not in NO_ID
         ]
     )
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from corvet.errors import BadFileError
 from corvet.images import spaces
 from corvet.labels.formats.detect import is_annotation, read_annotations
-from corvet.labels.readers import UNNAMED_READER
 from corvet.labels.reads import Read, Reads, in_order
+from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
 from corvet.study import claims, patients
 from corvet.study.claims import Claim, Kept, Parsed

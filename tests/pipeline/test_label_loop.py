@@ -1,7 +1,13 @@
 """Studies that stop short of a model, run by the real commands."""
 
 import json
+import os
 import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +15,7 @@ import pytest
 from PIL import Image
 
 from corvet.synthetic.dog import draw_dog
-from support import command, corvet, film, points_with, reads_table, set_params, state
+from support import command, corvet, film, mat, points_with, reads_table, set_params, state
 
 UNTRAINED = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "min_steps": 2}
 
@@ -66,6 +72,27 @@ def test_readers_who_disagree_train_nothing_and_are_told_why(root, raw):
     assert not (root / "models" / "trained").exists()
     audited = json.loads(corvet(root, "agreement", "--json").stdout)["indices"]["vhs"]
     assert (audited["n"], audited["icc"]["ICC(C,1)"]["icc"]) == (24, pytest.approx(1))
+
+
+def test_ctrl_c_ends_a_run_and_its_server(root, raw):
+    film(raw / "a.png", 0)
+    set_params(root, prelabel=UNTRAINED | {"min_steps": 10**6})
+    corvet(root, "add", mat(raw / "a.mat", 10).parent, "--split", "train")
+    program = Path(sys.executable).with_name("corvet")
+    run = subprocess.Popen(
+        [program, "-C", root, "run"], stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+    try:
+        next(line for line in run.stderr if line.startswith("import_reviews"))
+        while not (root / "models" / "prelabel").exists() and run.poll() is None:
+            time.sleep(0.2)
+        assert state(root)["state"] == "running"
+        os.killpg(run.pid, signal.SIGINT)
+        run.communicate(timeout=120)  # the server holds the pipe open for as long as it lives
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+    assert (run.returncode, "interrupted" in state(root)["next"][0]) == (1, True)
 
 
 def test_real_dogs_get_their_published_vhs_and_prelabels(root, shared):

@@ -40,7 +40,7 @@ def truth(home):
 @pytest.fixture(scope="module")
 def released(home, truth):
     """Run by `corvet run`, with an untouched twin beside it for `dvc repro`."""
-    root, source, names = home / "study", home / SECRET, list(truth)
+    root, source, names = home / "étude #1 (50%)", home / SECRET, list(truth)
     command("corvet", "init", root)
     set_params(
         root,

@@ -47,3 +47,8 @@ def test_a_study_keeps_its_own_protocol_file(tmp_path):
     study = create_study(tmp_path / "study", protocol=str(own))
     own.unlink()
     assert study.protocol.name == "mine"
+
+
+def test_a_path_that_a_database_url_would_misread_is_refused(tmp_path):
+    with pytest.raises(CorvetError, match="cannot hold '%20'"):
+        create_study(tmp_path / "my%20study")

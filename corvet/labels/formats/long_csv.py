@@ -13,7 +13,7 @@ from corvet.arrays import Points
 from corvet.errors import BadFileError
 from corvet.labels.annotation import Annotation, AnnotationFile, Shown
 from corvet.labels.formats.geometry import unmeasurable
-from corvet.labels.readers import reader_name
+from corvet.names import plain_name
 from corvet.protocol.model import Protocol
 from corvet.tables import is_missing, name_key, quoted, read_table
 
@@ -60,7 +60,7 @@ def _rows(path: Path) -> list[_Row]:
     readers, shown, times = (
         table.text(name) if name in table else [""] * len(table) for name in OPTIONAL
     )
-    names = [reader_name(text) for text in readers] if "reader" in table else [None] * len(table)
+    names = [plain_name(text) for text in readers] if "reader" in table else [None] * len(table)
     faults: dict[int, str] = {}
     points = zip(*(table.numbers(axis, faults=faults).tolist() for axis in "xy"), strict=True)
     columns = table.lines, table.text("image"), names, table.text("landmark"), points, shown, times

@@ -1,10 +1,10 @@
-"""Who made a read."""
+"""Names of readers, sites and patients, as people type them."""
 
 import unicodedata
 
 UNNAMED_READER = "unnamed"  # of a file that names none, added with no --reader
 
 
-def reader_name(text: str) -> str:
-    """Names that differ only in case or spacing are one reader."""
+def plain_name(text: str) -> str:
+    """Names that differ only in case or spacing are one."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
