@@ -17,7 +17,7 @@ readers:
 prelabel:
   encoder: mobilenetv3_large_100.ra_in1k
   pretrained: true
-  size: 320
+  size: 256 # with few labels, a coarser view carries over better to other clinics' films
   batch: 4
   epochs: 0
   min_steps: 500

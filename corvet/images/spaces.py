@@ -52,18 +52,22 @@ def whole_film(shape: tuple[int, ...], size: int, orientation: Floats) -> Floats
     return affine(orientation * size / max(shape), centre(shape), centre((size, size)))
 
 
-def align(source: Points, target: Points, *, mirrored: bool | None = None) -> Floats:
+def align(
+    source: Points, target: Points, *, mirrored: bool | None = None, weights: Floats | None = None
+) -> Floats:
     """The turn, scale and shift that best lay `source` on `target`; None mirrors if that helps."""
     if mirrored is None:
-        both = [align(source, target, mirrored=side) for side in (False, True)]
+        both = [align(source, target, mirrored=side, weights=weights) for side in (False, True)]
         return min(both, key=lambda matrix: np.square(apply(matrix, source) - target).sum())
     side = MIRROR if mirrored else np.eye(2)
-    start = (source - source.mean(axis=0)) @ side @ [1, 1j]
-    end = (target - target.mean(axis=0)) @ [1, 1j]
+    origin, goal = (np.average(points, axis=0, weights=weights) for points in (source, target))
+    emphasis = 1 if weights is None else np.sqrt(weights)
+    start = emphasis * ((source - origin) @ side @ [1, 1j])
+    end = emphasis * ((target - goal) @ [1, 1j])
     # Matching the spreads, unlike least squares, cannot shrink a poor fit to nothing.
     scale = np.linalg.norm(end) / max(float(np.linalg.norm(start)), 1e-6)
     linear = scale * turn(float(np.degrees(np.angle(np.vdot(start, end))))) @ side
-    return affine(linear, source.mean(axis=0), target.mean(axis=0))
+    return affine(linear, origin, goal)
 
 
 def nearest_orientation(matrix: Floats) -> Floats:

@@ -60,3 +60,13 @@ def blot(random: Generator, grey: Floats) -> None:
     left, top = random.integers(0, len(grey) - max(width, height), 2)
     patch = grey[top : top + height, left : left + width]
     patch[:] = patch.mean() * random.uniform(0.7, 1.3)
+
+
+def cut_off(random: Generator, grey: Floats, points: Points) -> np.ndarray:
+    """Collimate through the edge of the anatomy. Returns which points are still to be seen."""
+    outward = spaces.turn(90 * random.integers(4) + random.uniform(-10, 10))[0]
+    reach = points @ outward
+    edge = reach.max() - random.uniform(-0.1, 0.2) * np.ptp(reach)
+    rows, columns = np.ogrid[: len(grey), : len(grey)]
+    grey[columns * outward[0] + rows * outward[1] > edge] = 255 * (random.random() < 0.2)
+    return np.asarray(reach < edge)

@@ -17,6 +17,7 @@ KEPT_FILMS = 2500  # under 2 GB at the default size; any more are decoded each t
 
 # Shares of the kinds of view. The rest are close views.
 WHOLE, WRONG = 0.22, 0.10
+CUT = 0.15  # of views of any kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,9 @@ class Samples(Dataset[Sample]):
             augment.blot(random, grey)
         points = augment.follow_bend(spaces.apply(matrix, self.examples[n].points), bend)
         present = spaces.inside(points, grey.shape) & (not wrong)
+        # Or it would measure a heart that the film cuts short, to where the film ends.
+        if random.random() < CUT:
+            present &= augment.cut_off(random, grey, points)
         return grey[None], points.astype(np.float32), present
 
     def _pose(self, random: Generator, film: Film, close: Floats, *, wrong: bool) -> Floats:

@@ -9,9 +9,16 @@ from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.measure.runtime import Network
 
-# Below this mean confidence, the film is also tried lying each other way.
+# Below this mean confidence, the film is searched again in parts, and lying each other way.
 CONVINCING = 0.6
-CANDIDATES = 2
+CANDIDATES = 3
+PART_ZOOM = 1.7
+
+# Most films lie as the training ones did. Another way must be clearly better, and not just noise.
+TURNING_COSTS = 0.15
+
+# A landmark with less confidence than this is guessed from the others and the mean shape.
+LOST = 0.1
 
 # Slight turns and zooms, so that each look lays the network's grid on the film differently.
 STRAIGHT = np.eye(2)
@@ -24,11 +31,16 @@ class Sighting:
 
     points: Points  # in film space
     confidence: Floats
-    view: Floats
+    orientation: Floats  # the way that the film was taken to lie
+    frame: Floats  # the close view that these points call for
 
     @property
     def score(self) -> float:
         return float(self.confidence.mean())
+
+    @property
+    def merit(self) -> float:
+        return self.score - TURNING_COSTS * (not np.array_equal(self.orientation, STRAIGHT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +51,42 @@ class Locator:
 
     def locate(self, film: Film) -> list[Sighting]:
         """Several close looks. Their mean is better than each, and their agreement is evidence."""
-        wholes = [spaces.whole_film(film.shape, self.size, way) for way in spaces.ORIENTATIONS]
-        first = self._look_closer(film, self._look(film, wholes[0]))
-        if first.score < CONVINCING:
-            others = sorted((self._look(film, view) for view in wholes[1:]), key=lambda s: -s.score)
-            closer = [self._look_closer(film, other) for other in others[:CANDIDATES]]
-            first = max([first, *closer], key=lambda sighting: sighting.score)
-        return [first, *(self._look_closer(film, first, glance) for glance in GLANCES)]
+        best = self._look_closer(film, self._search(film, STRAIGHT))
+        if best.score < CONVINCING:
+            wide = [self._search(film, way) for way in spaces.ORIENTATIONS[1:]]
+            wide += [self._search(film, STRAIGHT, part) for part in _parts(film.shape)]
+            wide.sort(key=lambda sighting: -sighting.score)
+            closer = [self._look_closer(film, one) for one in (best, *wide[:CANDIDATES])]
+            best = max([best, *closer], key=lambda sighting: sighting.merit)
+        return [best, *(self._look_closer(film, best, glance) for glance in GLANCES)]
+
+    def _search(self, film: Film, orientation: Floats, part: Floats | None = None) -> Sighting:
+        view = spaces.whole_film(film.shape, self.size, orientation)
+        if part is not None:
+            view = spaces.affine(view[:2, :2] * PART_ZOOM, part, self._middle)
+        return self._look(film, view, orientation)
 
     def _look_closer(self, film: Film, sighting: Sighting, glance: Floats = STRAIGHT) -> Sighting:
-        mirrored = bool(np.linalg.det(sighting.view) < 0)
-        view = spaces.align(sighting.points, self.template, mirrored=mirrored)
-        middle = spaces.centre((self.size, self.size))
-        return self._look(film, spaces.affine(glance, middle, middle) @ view)
+        view = spaces.affine(glance, self._middle, self._middle) @ sighting.frame
+        return self._look(film, view, sighting.orientation)
 
-    def _look(self, film: Film, view: Floats) -> Sighting:
-        points, confidence = self.network(film.view(view, self.size)[None, None].astype(np.float32))
-        return Sighting(spaces.apply(np.linalg.inv(view), points[0]), confidence[0], view)
+    def _look(self, film: Film, view: Floats, orientation: Floats) -> Sighting:
+        seen = self.network(film.view(view, self.size)[None, None].astype(np.float32))
+        points, confidence = spaces.apply(np.linalg.inv(view), seen[0][0]), seen[1][0]
+        mirrored = bool(np.linalg.det(orientation) < 0)
+        # Weighted, so that one lost landmark cannot wreck the next view.
+        weights = confidence.astype(float) ** 2 + 1e-12
+        frame = spaces.align(points, self.template, mirrored=mirrored, weights=weights)
+        guesses = spaces.apply(np.linalg.inv(frame), self.template)
+        points = np.where(confidence[:, None] < LOST, guesses, points)
+        return Sighting(points, confidence, orientation, frame)
+
+    @property
+    def _middle(self) -> Floats:
+        return spaces.centre((self.size, self.size))
+
+
+def _parts(shape: tuple[int, ...]) -> list[Floats]:
+    """The middles of three overlapping parts along a film's longer side."""
+    along = np.array([shape[1], 0] if shape[1] >= shape[0] else [0, shape[0]])
+    return [spaces.centre(shape) + share * along for share in (-0.2, 0, 0.2)]

@@ -13,17 +13,18 @@ from corvet.images.film import Film
 from corvet.labels.reads import NamedPoints, named
 from corvet.measure.calibration import CALIBRATION_FILE, Calibration
 from corvet.measure.card import NETWORK_FILE, ModelCard
-from corvet.measure.locate import Locator, Sighting
+from corvet.measure.locate import LOST, Locator, Sighting
 from corvet.measure.runtime import open_network
 
 MIN_LANDMARK_CONFIDENCE = 0.2  # of each landmark that an index uses
+EDGE = 0.015  # of the points' extent: a landmark this near the edge may really lie beyond it
 MAX_DRIFT = 0.06  # of an index between the close looks, as a share of it
 
 FLAGS = {
     "unreadable": "the file cannot be read as an image",
     "not_recognised": "the model does not recognise the anatomy",
     "uncertain_landmark": "a landmark that the index needs was not clearly found",
-    "outside_image": "a landmark that the index needs lies outside the image",
+    "outside_image": "a landmark that the index needs lies at or past the edge of the image",
     "unstable": "repeated looks at the image gave different values",
     "implausible": "the value is outside the protocol's plausible range",
 }
@@ -82,9 +83,11 @@ class Model:
         if confidence.mean() < self.calibration.min_confidence:
             yield "not_recognised"
             return
-        if confidence[self._needed].min() < MIN_LANDMARK_CONFIDENCE:
+        guessed = any(look.confidence[self._needed].min() < LOST for look in looks)
+        if guessed or confidence[self._needed].min() < MIN_LANDMARK_CONFIDENCE:
             yield "uncertain_landmark"
-        if not spaces.inside(points[self._needed], shape).all():
+        margin = EDGE * float(np.ptp(points, axis=0).max())
+        if not spaces.inside(points[self._needed], shape, margin=-margin).all():
             yield "outside_image"
         values = self.protocol.measure(points)
         each = [list(self.protocol.measure(look.points).values()) for look in looks]

@@ -247,6 +247,14 @@ def test_unseen_dogs_are_measured_however_the_film_lies(released, home, truth):
     assert np.median(np.reshape(errors, (-1, 4)), axis=0).max() < 0.4  # vertebrae
 
 
+def test_a_film_that_cuts_off_the_apex_gets_no_number(released, home, truth):
+    model = Model(released / "models" / "release")
+    for name, points in list(truth.items())[:6]:
+        pixels = np.array(Image.open(home / SECRET / "images" / name))
+        cut = model.measure(pixels[: int(points[1, 1] - 1.5 * VHS.unit(points))])
+        assert (cut.indices, cut.intervals, len(cut.points)) == ({}, {}, 6)
+
+
 def test_predict_gives_no_number_for_what_is_not_a_dog(released, home, tmp_path):
     Image.new("L", (300, 200)).save(tmp_path / "blank.png")
     film(tmp_path / "noise.png", 0)

@@ -10,7 +10,7 @@ from corvet.study.status import status
     [
         ("min_labels", "min_lables", r"gate.min_lables: not a known key. Did you mean min_labels"),
         ("test_share: 0.2", "test_share: 20", r"ingest.test_share: .*less than 1, not 20"),
-        ("size: 320", "size: 250", r"prelabel.size: .*multiple of 32"),
+        ("size: 256", "size: 250", r"prelabel.size: .*multiple of 32"),
         ("min_icc: 0.75", "min_icc: .nan", r"gate.min_icc"),
         ("min_images: 30", "min_images: yes", r"gate.min_images"),
         ("min_images: 30", "min_images: true", r"gate.min_images"),
