@@ -15,7 +15,7 @@ install: .venv/installed
 demo: install
 	@name=demo; n=1; while test -e $$name; do n=$$((n + 1)); name=demo-$$n; done; \
 	$(BIN)/corvet demo $$name
-	@echo "First, put the commands on your PATH: source $(BIN)/activate"
+	@echo "These need the environment on your PATH: source $(BIN)/activate"
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

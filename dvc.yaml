@@ -51,7 +51,7 @@ stages:
     cmd: corvet stage agreement
     deps: [data/stamps/agreement, data/reads.json]
     params: [protocol, readers, agreement]
-    metrics:
+    outs:
       - reports/agreement.json: {cache: false}
 
   gate:

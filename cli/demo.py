@@ -30,5 +30,5 @@ def command(context: click.Context, folder: Path) -> None:
         f"  corvet -C {name} status\n"
         f"  corvet -C {name} agreement\n"
         f"  corvet roc {name}/synthetic/echo.csv --score vhs --truth enlarged\n"
-        f"  (cd {name} && dvc repro && dvc metrics show)"
+        f"  (cd {name} && dvc repro)"
     )

@@ -94,6 +94,8 @@ def _as_text(measured: "Measured", model: "Model") -> str:
         reached = [cutoff for cutoff in index.clinical_cutoffs if past.get(cutoff.name)]
         if reached:
             highest = max(reached, key=lambda cutoff: cutoff.value)
-            text += f", past the cutoff of {highest.value:g} {highest.name.replace('_', ' ')}"
+            text += (
+                f", past the cutoff {highest.value:g} (for use {highest.name.replace('_', ' ')})"
+            )
         parts.append(text)
     return f"{measured.file}: {'; '.join(parts)}{' [synthetic]' * prediction.synthetic}"

@@ -9,7 +9,7 @@ from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.measure.runtime import Network
 
-# Below this mean confidence, the film is searched again in parts, and lying each other way.
+# Below this mean confidence, or what a number needs, the film is searched in parts and turned.
 CONVINCING = 0.6
 CANDIDATES = 3
 PART_ZOOM = 1.7
@@ -49,10 +49,10 @@ class Locator:
     template: Points
     size: int
 
-    def locate(self, film: Film) -> list[Sighting]:
+    def locate(self, film: Film, *, needed: float) -> list[Sighting]:
         """Several close looks. Their mean is better than each, and their agreement is evidence."""
         best = self._look_closer(film, self._search(film, STRAIGHT))
-        if best.score < CONVINCING:
+        if best.score < max(CONVINCING, needed):
             wide = [self._search(film, way) for way in spaces.ORIENTATIONS[1:]]
             wide += [self._search(film, STRAIGHT, part) for part in _parts(film.shape)]
             wide.sort(key=lambda sighting: -sighting.score)

@@ -54,7 +54,7 @@ class Model:
         self._needed = sorted({n for line in self.protocol.lines for n in self.protocol.ends(line)})
 
     def measure(self, pixels: Pixels, *, synthetic: bool = False) -> Prediction:
-        looks = self._locator.locate(Film(pixels))
+        looks = self._locator.locate(Film(pixels), needed=self.calibration.min_confidence)
         points = self.protocol.squared(np.mean([look.points for look in looks], axis=0))
         flags = list(self._flags(points, looks, pixels.shape))
         indices = {} if flags else self.protocol.measure(points)

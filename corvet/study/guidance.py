@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from corvet.labels.gate import Verdict
-from corvet.registry.records import Registration
+from corvet.registry.records import Registration, find_version, remote_address
 from corvet.study.folder import Study
 
 ADD_IMAGES = "Add radiographs with `corvet add FOLDER`, then use `corvet run`."
@@ -35,8 +35,13 @@ def how_to_read(study: Study, *, first: bool) -> str:
 
 
 def after_release(study: Study, verdict: Verdict, registration: Registration) -> list[str]:
+    # Only the embedded registry is asked, so that status never waits on a server.
+    champion = None if remote_address() else find_version(study, "champion")
+    promoted = champion is not None and champion.number == registration.version
     return [
-        f"Version {registration.version} of {registration.name} is the candidate.",
+        f"Version {registration.version} of {registration.name} is the "
+        + ("champion." if promoted else "candidate."),
         f"Reader audit: {verdict.outcome}. {' '.join(verdict.reasons)}",
-        f"Read {study.report}, then use `corvet promote` to make it the champion.",
+        f"Read {study.report}, then "
+        + ("measure with `corvet predict`." if promoted else "use `corvet promote`."),
     ]

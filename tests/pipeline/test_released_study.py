@@ -285,6 +285,7 @@ def test_a_failed_check_needs_a_recorded_waiver(copy, home):
     corvet(copy, "promote", "--waive", "error", "--reason", "a trial", "--by", "ana")
     tags = dict(query(copy / "mlflow.db", "SELECT key, value FROM model_version_tags"))
     assert (tags["approved_by"], tags["waived_checks"]) == ("ana", "error")
+    assert state(copy)["next"][0] == "Version 1 of corvet is the champion."
     assert "[synthetic]" in corvet(copy, "predict", image).stdout
 
 
