@@ -56,7 +56,7 @@ def _audit_study(folder: Path) -> tuple[dict[str, "Agreement"], "Remarks"]:
 
     study = Study(folder)
     audit, found = study_audit(study), status(study)
-    notes = []
+    notes = [Remark(str(study.root), "these figures are synthetic")] * found.synthetic
     if found.state in ("stale", "running", "failed"):
         reason = "these figures cover the reads that the last run took in. " + found.next[0]
         notes.append(Remark(str(study.root), reason))

@@ -1,13 +1,16 @@
-"""Stored copies: lossless grey PNGs with no metadata, named by their pixels."""
+"""Stored copies: lossless grey PNGs with none of the file's metadata, named by their pixels."""
 
+import io
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from corvet.errors import BadFileError
 from corvet.files import digest, write_atomically
-from corvet.images.decode import decode
+from corvet.images.decode import SYNTHETIC_KEY, SYNTHETIC_VALUE, Radiograph, decode
 
 
 class Stored(NamedTuple):
@@ -26,5 +29,15 @@ def store_image(path: Path, folder: Path) -> Stored:
     # The letter keeps spreadsheets from reading an id such as 1234e567 as a number.
     image = "i" + digest(f"{width} {height}", pixels.tobytes())[:16]
     if not (target := folder / f"{image}.png").exists():
-        write_atomically(target, cv2.imencode(".png", pixels)[1].tobytes())
+        write_atomically(target, encode_png(radiograph))
     return Stored(image, width, height, radiograph.synthetic)
+
+
+def encode_png(radiograph: Radiograph) -> bytes:
+    if not radiograph.synthetic:
+        return cv2.imencode(".png", radiograph.pixels)[1].tobytes()
+    # Slower, but the mark stays with the picture into whatever study it is copied.
+    mark, file = PngInfo(), io.BytesIO()
+    mark.add_text(SYNTHETIC_KEY, SYNTHETIC_VALUE)
+    Image.fromarray(radiograph.pixels).save(file, "PNG", pnginfo=mark, compress_level=1)
+    return file.getvalue()

@@ -24,5 +24,5 @@ class Ledger:
             read = self.reads[key] = read.model_copy(update={"number": len(self.reads) + 1})
             self._latest[read.image, read.reader] = key
             row = (read.number, key, read.model_dump_json())
-            self._store.execute("INSERT INTO reads VALUES (?, ?, ?)", row)
+            self._store.execute("INSERT INTO reads (number, id, content) VALUES (?, ?, ?)", row)
         return self._latest[read.image, read.reader] == key

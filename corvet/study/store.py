@@ -30,7 +30,9 @@ CREATE TABLE IF NOT EXISTS submissions (
 CREATE TABLE IF NOT EXISTS claims (
     number INTEGER PRIMARY KEY, submission, reference, site, content, tried, image,
     UNIQUE (submission, reference, content));
-CREATE TABLE IF NOT EXISTS reads (number INTEGER PRIMARY KEY, id TEXT UNIQUE, content);
+-- When a read arrived is kept here alone, since a clock time would make equal snapshots differ.
+CREATE TABLE IF NOT EXISTS reads (
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE, content, received DEFAULT CURRENT_TIMESTAMP);
 CREATE TABLE IF NOT EXISTS problems (stage, file, reason, refused);
 PRAGMA user_version = {FORMAT};
 COMMIT;

@@ -5,12 +5,11 @@ from dataclasses import astuple, fields
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from corvet.arrays import Pixels, Points
 from corvet.errors import CorvetError
-from corvet.images.decode import SYNTHETIC_KEY, SYNTHETIC_VALUE
+from corvet.images.decode import Radiograph
+from corvet.images.storage import encode_png
 from corvet.parallel import spread
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.dog import LANDMARKS, draw_dog
@@ -52,11 +51,8 @@ def _write_dog(folder: Path, name: str, seed: int) -> Points:
 
 
 def _write_png(path: Path, pixels: Pixels) -> None:
-    """The text chunk tells the pipeline to mark all that it makes from this file as synthetic."""
-    mark = PngInfo()
-    mark.add_text(SYNTHETIC_KEY, SYNTHETIC_VALUE)
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path, pnginfo=mark, compress_level=1)
+    path.write_bytes(encode_png(Radiograph(pixels, synthetic=True)))
 
 
 def _truth_rows(truth: dict[str, Points]) -> Iterator[Sequence[object]]:

@@ -215,11 +215,12 @@ def test_the_mlflow_run_records_figures_and_lineage(released):
 def test_the_registered_pyfunc_answers_as_predict_does(released, home):
     image = home / SECRET / "images" / "synthetic-0050.png"
     script = (
-        "import sys, corvet, mlflow; model = mlflow.pyfunc.load_model('models:/corvet@candidate');"
-        "print(model.predict([open(sys.argv[1], 'rb').read()])[0])"
+        "import sys, mlflow; model = mlflow.pyfunc.load_model('models:/corvet@candidate');"
+        "print(model.predict([open(sys.argv[1], 'rb').read()])[0]);"
+        "assert 'mlruns' in sys.modules['corvet'].__file__"  # its own copy, not the installed one
     )
     env = {"MLFLOW_TRACKING_URI": f"sqlite:///{released}/mlflow.db"}
-    answer = json.loads(command(sys.executable, "-c", script, image, env=env).stdout)
+    answer = json.loads(command(sys.executable, "-c", script, image, cwd=home, env=env).stdout)
     assert answer["points"] == predictions(released, image, "--model", "candidate")[0]["points"]
 
 

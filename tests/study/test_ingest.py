@@ -1,5 +1,7 @@
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -9,6 +11,7 @@ from corvet.images import storage
 from corvet.study.locks import exclusive
 from corvet.study.manifest import Manifest
 from corvet.study.status import status
+from corvet.synthetic.cohort import write_cohort
 from support import Bench, film, mat, set_params, table
 
 
@@ -172,3 +175,22 @@ def test_images_directly_in_test_images_are_test(bench, raw):
     set_params(bench.root, ingest={"test_share": 0})
     film(raw / "Test_Images" / "a.png", 1)
     assert bench.add(raw).run().rows(raw)["Test_Images/a.png"].split == "test"
+
+
+def test_a_stored_synthetic_film_stays_marked(bench, raw):
+    write_cohort(raw, count=1)
+    assert status(bench.add(raw / "images").run().study).synthetic
+    (stored,) = bench.study.images.iterdir()
+    assert Image.open(stored).text == {"corvet": "synthetic"}
+
+
+def test_a_newer_format_is_refused_and_left_alone(bench, raw):
+    path = bench.add(film(raw / "a.png", 1)).run().study.manifest
+    path.write_text(newer := path.read_text().replace('"format":1', '"format":2'))
+    with pytest.raises(CorvetError, match=r"manifest.json.*format 2.*Upgrade"):
+        bench.run()
+    assert path.read_text() == newer
+    with closing(sqlite3.connect(bench.study.private / "store.db")) as store:
+        store.execute("PRAGMA user_version = 2")
+    with pytest.raises(CorvetError, match=r"store.db.*format 2.*Upgrade"):
+        bench.run()
