@@ -5,18 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from corvet.cli.options import paths_argument
+
 if TYPE_CHECKING:
     from corvet.study.manifest import Split
 
 
 @click.command("add")
-@click.argument(
-    "paths",
-    metavar="PATH...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-)
+@paths_argument
 @click.option("--reader", metavar="NAME", help="Who made the reads, where a file does not say.")
 @click.option("--site", metavar="NAME", default="", help="The clinic, which keeps its ids apart.")
 @click.option(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corvet.cli.figures import UNDEFINED, figure, interval, show_table
+from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
     from corvet.labels.ratings import Remark
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     metavar="NAME|FILE",
     help="The protocol of the files. By default, the built-in one that they fit.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option
 @click.pass_obj
 def command(folder: Path, paths: tuple[Path, ...], protocol: str | None, as_json: bool) -> None:
     """Audit how well readers agree, in the study or in loose files.

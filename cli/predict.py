@@ -6,19 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from corvet.cli.options import paths_argument
+
 if TYPE_CHECKING:
     from corvet.measure.batch import Measured
     from corvet.measure.model import Model
 
 
 @click.command("predict")
-@click.argument(
-    "paths",
-    metavar="PATH...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-)
+@paths_argument
 @click.option(
     "--model",
     "reference",

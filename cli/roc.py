@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corvet.cli.figures import figure, interval, show_table
+from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
     from corvet.stats.roc_table import RocReport
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     help="The column of 0/1, true/false, yes/no or positive/negative.",
 )
 @click.option("--positive", metavar="VALUE", help="The positive truth value. Others are negative.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option
 def command(
     table: Path, scores: tuple[str, ...], truth: str, positive: str | None, as_json: bool
 ) -> None:

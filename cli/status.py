@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corvet.cli.figures import figure, show_table
+from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
     from corvet.study.catalogue import Row
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("status")
 @click.option("--images", is_flag=True, help="List each image with its file, split and label.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option
 @click.pass_obj
 def command(folder: Path, images: bool, as_json: bool) -> None:
     """Say where the study stands and what to do next."""

@@ -14,10 +14,6 @@ from corvet.study.failure import last_failure
 from corvet.study.folder import Study
 
 
-class StageFailedError(CorvetError):
-    """The stage has said why on standard error. That may name files, so Prefect is not told."""
-
-
 @task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
 def stage(folder: Path, name: str) -> bool:
     """Whether the stage was out of date, and so ran."""
@@ -28,5 +24,6 @@ def stage(folder: Path, name: str) -> bool:
             return bool(repo.reproduce(name, single_item=True))
     except DvcException as error:
         if (failure := last_failure(Study(folder))) and failure.stage == name:
-            raise StageFailedError(f"The run stopped at {name}.") from None
+            # It has said why on standard error. That may name files, so Prefect is not told.
+            raise CorvetError(f"The run stopped at {name}.") from None
         raise CorvetError(f"DVC could not run {name}: {error.__cause__ or error}") from None

@@ -8,7 +8,7 @@ from corvet.arrays import Pixels
 from corvet.errors import BadFileError, CorvetError
 from corvet.files import IMAGE_SUFFIXES, walk
 from corvet.images.decode import decode
-from corvet.measure.model import FLAGS, Model, Prediction
+from corvet.measure.model import Model, Prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,5 +42,4 @@ def measure_file(model: Model, path: Path) -> Measured:
         unreadable = Prediction(flags=["unreadable"], synthetic=model.card.synthetic)
         return Measured(path, unreadable, error.reason)
     prediction = model.measure(radiograph.pixels, synthetic=radiograph.synthetic)
-    reason = "; ".join(FLAGS[flag] for flag in prediction.flags)
-    return Measured(path, prediction, reason, radiograph.pixels)
+    return Measured(path, prediction, prediction.reason, radiograph.pixels)

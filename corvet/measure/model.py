@@ -41,6 +41,11 @@ class Prediction(Document):
     confidence: float = 0.0
     synthetic: bool = False
 
+    @property
+    def reason(self) -> str:
+        """Why there is no number, or empty."""
+        return "; ".join(FLAGS[flag] for flag in self.flags)
+
 
 class Model:
     """A model folder, opened. Safe to use from several threads."""

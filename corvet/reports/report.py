@@ -10,7 +10,6 @@ from corvet.evaluation.results import Evaluation
 from corvet.evaluation.scoring import Cohort, Outcome
 from corvet.images.decode import decode
 from corvet.measure.card import ModelCard
-from corvet.measure.model import FLAGS
 from corvet.reports import plot_data, plots
 from corvet.reports.overlay import overlay
 from corvet.stats import roc
@@ -100,7 +99,7 @@ def _galleries(study: Study, cohort: Cohort) -> dict[str, list[Picture]]:
 def _picture(study: Study, cohort: Cohort, outcome: Outcome) -> Picture:
     protocol, case, prediction = cohort.protocol, outcome.case, outcome.prediction
     pixels = decode(study.image(case.image)).pixels
-    answer = "; ".join(FLAGS[flag] for flag in prediction.flags) or (
+    answer = prediction.reason or (
         f"model {protocol.text(prediction.indices[protocol.main_index])}"
     )
     readers = protocol.text(case.label.indices[protocol.main_index])

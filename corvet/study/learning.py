@@ -5,9 +5,9 @@ from pathlib import Path
 from corvet.files import digest, write_atomically
 from corvet.labels.reads import in_order
 from corvet.learn.recipe import Recipe
+from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
-from corvet.study.stamps import code_digest
 
 TESTED_ENCODER = "mobilenetv3_large_100.ra_in1k"
 

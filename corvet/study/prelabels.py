@@ -10,11 +10,11 @@ from corvet.labels.consensus import Labels
 from corvet.measure.model import Model, Prediction
 from corvet.parallel import spread
 from corvet.reports.overlay import overlay
+from corvet.source_hash import code_digest
 from corvet.study import learning
 from corvet.study.cases import TrainingSet, learnable_images, training_set
 from corvet.study.folder import Study, make_private
 from corvet.study.manifest import Manifest
-from corvet.study.stamps import code_digest
 
 FINGERPRINT_FILE = "fingerprint.txt"
 

@@ -79,7 +79,8 @@ class Table:
     def fault(self, row: int, column: str, problem: str) -> BadFileError:
         """An error that names the line, column and value of a cell; `row` counts from 0."""
         place = f"line {self.lines[row]}, column {self.heading(column)}"
-        return BadFileError(self.path, f"{place}: {quoted(self.text(column)[row])} {problem}")
+        cell = self._rows[row].cells[self._position(column)]
+        return BadFileError(self.path, f"{place}: {quoted(cell)} {problem}")
 
     def _position(self, column: str) -> int:
         positions = find_column(self._header.cells, column)
