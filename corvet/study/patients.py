@@ -16,12 +16,12 @@ from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile
 from corvet.study.manifest import Manifest
 from corvet.study.store import Store
-from corvet.tables import has_columns, read_table
+from corvet.tables import has_columns, is_missing, read_table
 
 COLUMNS = ("image", "patient")
 
-# What people type where there is no id. Taken as ids, they would make one patient of many.
-NO_ID = {"", "-", "?", "na", "n/a", "nan", "none", "null", "unknown"}
+# Typed for no id, as any table's missing values are. As ids they would make one patient of many.
+NO_ID = {"?", "unknown"}
 
 
 def parse_patients(path: Path, file: InboxFile) -> Parsed:
@@ -34,9 +34,13 @@ def parse_patients(path: Path, file: InboxFile) -> Parsed:
         [
             Claim(image, plain_name(site) or file.site, plain_name(patient))
             for image, site, patient in dict.fromkeys(rows)
-            if image and plain_name(patient) not in NO_ID
+            if image and _is_id(plain_name(patient))
         ]
     )
+
+
+def _is_id(name: str) -> bool:
+    return not (is_missing(name) or name in NO_ID)
 
 
 def pseudonyms(

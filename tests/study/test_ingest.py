@@ -194,3 +194,10 @@ def test_a_newer_format_is_refused_and_left_alone(bench, raw):
         store.execute("PRAGMA user_version = 2")
     with pytest.raises(CorvetError, match=r"store.db.*format 2.*Upgrade"):
         bench.run()
+
+
+def test_a_failed_spreadsheet_lookup_is_no_patient_id(bench, raw):
+    for n in range(2):
+        film(raw / f"{n}.png", n)
+    patients(raw / "ids.csv", [(0, "#N/A"), (1, "#N/A")])
+    assert status(bench.add(raw).run().study).patients == 2
