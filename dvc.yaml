@@ -71,7 +71,7 @@ stages:
     desc: Draw validation patients, and list what is learnt from and what is held out.
     cmd: corvet stage split
     deps: [data/stamps/split, data/manifest.json, data/labels.json, reports/gate.json]
-    params: [protocol, split]
+    params: [protocol, split, train.self_training]
     outs:
       - data/splits.json: {persist: true}
       - data/training.json
@@ -91,7 +91,7 @@ stages:
   evaluate:
     desc: Fit the interval and cutoff on validation, score on test, and write the release.
     cmd: corvet stage evaluate
-    deps: [data/stamps/evaluate, models/trained, data/held_out.json, reports/gate.json, reports/loss.csv]
+    deps: [data/stamps/evaluate, models/trained, data/held_out.json, reports/gate.json]
     params: [evaluate]
     outs:
       - models/release

@@ -13,15 +13,9 @@ readers:
   #   exclude: {ana: counted seven vertebrae}
   exclude: {}
 
-# The few-shot model that proposes points for unread images. The keys are those of `train`.
+# The model that proposes points for unread images. It takes any key of `train`.
 prelabel:
-  encoder: mobilenetv3_large_100.ra_in1k
-  pretrained: true
-  size: 256 # with few labels, a coarser view carries over better to other clinics' films
-  batch: 4
-  epochs: 0
-  min_steps: 500
-  learning_rate: 0.003
+  preset: few_shot # or resnet50, Li & Zhang's pre-labeller
   seed: 0
   device: auto
 
@@ -41,15 +35,26 @@ split:
   validation_share: 0.125
 
 train:
-  encoder: mobilenetv3_large_100.ra_in1k # a timm model that gives feature maps
-  pretrained: true # downloaded from huggingface.co once
-  size: 320 # pixels a side that the network sees; a multiple of 32
-  batch: 4
-  epochs: 60 # passes over the training images
-  min_steps: 1500 # a small study trains for at least this many batches
-  learning_rate: 0.003
+  preset: heatmap # or rvt, Li & Zhang's model
   seed: 0
   device: auto # auto takes a GPU when there is one; or cpu, or cuda
+  processes: 1 # that share each batch on this machine; one a GPU
+  # null takes the preset's value. docs/training.md lists those, and a few more keys.
+  encoder: null # a timm model
+  pretrained: null
+  size: null # pixels a side that the network sees; a multiple of 32
+  batch: null
+  epochs: null # passes over the training images
+  min_steps: null # a small study trains for at least this many batches
+  learning_rate: null
+  patience: null # stop after this many epochs with no better validation loss; 0 never stops
+  self_training: null # rounds of learning from its own points on unread images
+  # For heatmap:
+  zoom: null # steps of the zoomed-in network, for each step of the first; 0 leaves it out
+  # For rvt:
+  fusion: null # the block that is fused with the first: 2, 3 or 4; 0 for any other encoder
+  orthogonal: null
+  loss: null # both, mse, ce, or classes for a plain classifier
 
 evaluate:
   interval_level: 0.9 # share of predictions whose interval should hold the readers' value

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from corvet import __version__
-from corvet.cli import add, agreement, demo, init, predict, promote, roc, run, stage, status
+from corvet.cli import ablate, add, agreement, demo, init, predict, promote, roc, run, stage, status
 from corvet.errors import CorvetError
 
 
@@ -45,5 +45,5 @@ def main(context: click.Context, folder: Path) -> None:
     context.obj = folder
 
 
-for module in (demo, init, add, run, status, agreement, roc, predict, promote, stage):
+for module in (demo, init, add, run, status, agreement, roc, predict, promote, ablate, stage):
     main.add_command(module.command)

@@ -30,9 +30,20 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, path_type=Path),
     help="Write overlays and predictions.csv here.",
 )
+@click.option(
+    "--scorer",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the CSV that DogHeart's scorer reads, with a guess for each refused image.",
+)
 @click.pass_obj
 def command(
-    folder: Path, paths: tuple[Path, ...], reference: str, as_json: bool, out: Path | None
+    folder: Path,
+    paths: tuple[Path, ...],
+    reference: str,
+    as_json: bool,
+    out: Path | None,
+    scorer: Path | None,
 ) -> None:
     """Measure radiographs, or folders of them.
 
@@ -45,7 +56,11 @@ def command(
     from corvet.registry.resolve import resolve
 
     model, files = Model(resolve(reference, folder)), find_images(paths)
-    saved = None
+    saved = entry = None
+    if scorer:
+        from corvet.reports.scorer import ScorerTable
+
+        entry = ScorerTable(scorer, files, model.protocol)
     if out:
         from corvet.reports.predictions import PredictionFolder
 
@@ -57,15 +72,17 @@ def command(
             saved.draw(measured)
         return measured
 
-    unreadable = []
+    tables, unreadable = [table for table in (saved, entry) if table], []
     for measured in in_parallel(work, files):
         click.echo(_as_json(measured) if as_json else _as_text(measured, model))
-        if saved:
-            saved.add_row(measured)
+        for table in tables:
+            table.add_row(measured)
         if measured.pixels is None:
             unreadable.append(f"{measured.file}: {measured.reason}")
-    if saved:
-        saved.save_table()
+    for table in tables:
+        table.save_table()
+    if entry and entry.guessed:
+        click.echo(f"{scorer} holds a guess for {entry.guessed} images with no number.", err=True)
     if unreadable:
         raise click.ClickException("\n".join(unreadable))
 

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -10,17 +10,23 @@ Item = TypeVar("Item")
 LOG_SECONDS = 20
 
 
-def track(items: Iterable[Item], title: str, *, total: int) -> Iterator[Item]:
+def track(
+    items: Iterable[Item], title: str, *, total: int, done: int = 0, note: Callable[[], str] = str
+) -> Iterator[Item]:
+    """`done` counts work from before `items`, and `note` gives the latest news."""
     if sys.stderr.isatty():
-        from rich import progress
         from rich.console import Console
+        from rich.progress import Progress
 
-        console = Console(stderr=True)
-        yield from progress.track(items, title, total=total, console=console, transient=True)
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(title, total=total, completed=done)
+            for item in items:
+                yield item
+                bar.update(task, advance=1, description=f"{title} {note()}")
         return
     logged = time.monotonic()
-    for done, item in enumerate(items, 1):
+    for count, item in enumerate(items, done + 1):
         yield item
         if time.monotonic() - logged > LOG_SECONDS:
             logged = time.monotonic()
-            sys.stderr.write(f"{title}: {done} of {total}\n")
+            sys.stderr.write(f"{title}: {count} of {total} {note()}".rstrip() + "\n")

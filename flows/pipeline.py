@@ -1,7 +1,5 @@
 """The flows. Each returns the stages that had work to do."""
 
-import os
-import sysconfig
 from pathlib import Path
 
 from prefect import flow
@@ -13,15 +11,7 @@ from corvet.study.stamps import PREPARE
 
 
 def _run(folder: Path, *names: str) -> list[str]:
-    _put_corvet_on_path()
     return [name for name in names if stage(folder.resolve(), name) and name != PREPARE]
-
-
-def _put_corvet_on_path() -> None:
-    """Stages must run this installation's `corvet`, whether or not it is activated."""
-    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
-    if not path.startswith(scripts + os.pathsep):
-        os.environ["PATH"] = scripts + os.pathsep + path
 
 
 @flow(persist_result=False)

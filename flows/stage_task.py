@@ -1,6 +1,8 @@
 """One DVC stage as a Prefect task. DVC decides whether there is anything to do."""
 
 import logging
+import os
+import sysconfig
 from contextlib import chdir
 from pathlib import Path
 
@@ -17,13 +19,25 @@ from corvet.study.folder import Study
 @task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
 def stage(folder: Path, name: str) -> bool:
     """Whether the stage was out of date, and so ran."""
+    return reproduce(folder, name, single_item=True)
+
+
+def reproduce(folder: Path, name: str, *, single_item: bool) -> bool:
+    _put_corvet_on_path()
     logging.getLogger("dvc").setLevel(logging.ERROR)
     try:
         # Parts of DVC resolve paths from the working directory, whatever the repository's root.
         with chdir(folder), Repo(str(folder)) as repo:
-            return bool(repo.reproduce(name, single_item=True))
+            return bool(repo.reproduce(name, single_item=single_item))
     except DvcException as error:
-        if (failure := last_failure(Study(folder))) and failure.stage == name:
+        if (failure := last_failure(Study(folder))) and (failure.stage == name or not single_item):
             # It has said why on standard error. That may name files, so Prefect is not told.
-            raise CorvetError(f"The run stopped at {name}.") from None
+            raise CorvetError(f"The run stopped at {failure.stage}.") from None
         raise CorvetError(f"DVC could not run {name}: {error.__cause__ or error}") from None
+
+
+def _put_corvet_on_path() -> None:
+    """Stages must run this installation's `corvet`, whether or not it is activated."""
+    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
+    if not path.startswith(scripts + os.pathsep):
+        os.environ["PATH"] = scripts + os.pathsep + path

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# Each worker keeps to one core. torch reads this when it is imported, which is before any fixture.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
@@ -20,7 +23,7 @@ def shared():
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated(tmp_path_factory):
-    """Keep tests off the developer's own servers, and each worker to one core."""
+    """Keep tests off the developer's own servers."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith(("MLFLOW_TRACKING", "MLFLOW_REGISTRY", "PREFECT_API")):

@@ -13,6 +13,9 @@ from ruamel.yaml import YAML
 from scipy.io import savemat
 
 from corvet.labels.consensus import Labels
+from corvet.learn.job import Job
+from corvet.learn.recipe import from_preset
+from corvet.protocol.load import load_protocol
 from corvet.stages.runner import run_stage
 from corvet.study.catalogue import catalogue
 from corvet.study.folder import Study
@@ -99,6 +102,25 @@ class Bench:
 
     def notes(self):
         return " ".join(one.reason for one in status(self.study).notes)
+
+
+def tiny_recipe(preset="heatmap", **changes):
+    small = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "batch": 4}
+    short = {"epochs": 0, "min_steps": 6, "device": "cpu"}
+    return from_preset({"preset": preset, **small, **short, **changes})
+
+
+def job_in(folder, examples, preset="heatmap", *, fingerprint="same", extra=None, **changes):
+    return Job(
+        recipe=tiny_recipe(preset, **changes),
+        protocol=load_protocol("vhs"),
+        examples=examples,
+        synthetic=True,
+        folder=folder / "model",
+        checkpoints=folder / "checkpoints",
+        fingerprint=fingerprint,
+        **extra or {},
+    )
 
 
 def command(program, *arguments, cwd=None, check=True, env=None):

@@ -18,7 +18,8 @@ from corvet.study.folder import Study
 def release(study: Study) -> tuple[ModelCard, Evaluation, Cohort | None]:
     """Write the released folder. Also returns the headline cohort, for the report."""
     model, held = Model(study.trained_model), HeldOut.load(study.held_out)
-    if {case.image for case in held.cases} & set(model.card.training.images):
+    training = model.card.training
+    if {case.image for case in held.cases} & {*training.images, *training.unread}:
         raise CorvetError("The trained model has learnt from held-out images. Use `corvet run`.")
 
     def outcome(case: Case) -> Outcome:
@@ -28,6 +29,7 @@ def release(study: Study) -> tuple[ModelCard, Evaluation, Cohort | None]:
     validation = [case for case in held.cases if case.split == "val"]
     confidences = [one.prediction.confidence for one in spread(outcome, validation, "Calibrating")]
     model.calibration = Calibration(min_confidence=confidence_floor(confidences))
+    # Validation is measured again, since the floor also decides how hard a film is searched.
     found = cohorts(list(spread(outcome, held.cases, "Evaluating")), model.protocol)
     evaluation = evaluate(
         found,

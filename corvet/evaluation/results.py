@@ -9,15 +9,33 @@ from corvet.stats.roc import Auc, CutoffScore
 EVALUATION_FILE = "evaluation.json"
 
 
+class ClassFigures(Document):
+    """One class against the rest. None where there is no case to count."""
+
+    auc: float | None
+    precision: float | None
+    sensitivity: float | None
+    specificity: float | None
+
+
+class Benchmark(Document):
+    mse: float | None = None
+    mae: float | None = None
+    mape: float | None = None
+    accuracy: float | None = None
+    classes: dict[str, ClassFigures] = {}
+
+
 class Scores(Document):
-    """Point errors cover every image; all else, the images that were given a number."""
+    """Point errors and `benchmark` cover every image; all else, those given a number."""
 
     images: int
     patients: int
     refused: int
-    point_error_px: float
-    point_error_units: float  # in units of the index: vertebrae, for VHS
-    landmark_errors_units: dict[str, float]
+    benchmark: Benchmark
+    point_error_px: float | None = None
+    point_error_units: float | None = None  # in units of the index: vertebrae, for VHS
+    landmark_errors_units: dict[str, float] = {}
     mae: float | None = None
     agreement: BlandAltman | None = None  # model minus readers
     accuracy: float | None = None
@@ -57,6 +75,10 @@ class Evaluation(Record):
 def _flat(scores: Scores) -> dict[str, float | None]:
     names = ("images", "refusal_rate", "mae", "point_error_px", "point_error_units", "accuracy")
     flat = {name: getattr(scores, name) for name in (*names, "coverage")}
+    every = scores.benchmark.model_dump()
+    for name, figures in every.pop("classes").items():
+        every |= {f"{name}_{key}": value for key, value in figures.items()}
+    flat |= {f"benchmark_{key}": value for key, value in every.items()}
     if limits := scores.agreement:
         flat |= {"bias": limits.bias, "limit_low": limits.low, "limit_high": limits.high}
     if area := scores.auc:

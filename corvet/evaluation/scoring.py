@@ -7,6 +7,7 @@ import numpy as np
 
 from corvet.arrays import Floats
 from corvet.errors import CorvetError
+from corvet.evaluation.benchmark import benchmark
 from corvet.evaluation.results import Evaluation, Scores
 from corvet.labels.gate import Verdict
 from corvet.labels.reads import in_order
@@ -119,7 +120,8 @@ def score(
     cohort: Cohort, interval: ErrorInterval | None = None, threshold: float | None = None
 ) -> Scores:
     answered = cohort.answered()
-    figures = _point_errors(cohort)
+    predictions = [one.prediction for one in cohort.outcomes]
+    figures = _point_errors(cohort) if predictions[0].points else {}
     if answered.outcomes:
         errors = np.abs(answered.model - answered.readers)
         figures["mae"] = errors.mean()
@@ -133,6 +135,7 @@ def score(
         images=len(cohort.outcomes),
         patients=len({one.case.patient for one in cohort.outcomes}),
         refused=len(cohort.outcomes) - len(answered.outcomes),
+        benchmark=benchmark(predictions, cohort.readers, cohort.protocol),
         **figures,
     )
 

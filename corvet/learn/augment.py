@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from corvet.arrays import Floats, Pixels, Points
 from corvet.images import spaces
+from corvet.images.film import Film
 
 
 def jitter(random: Generator, size: int, *, degrees: float, zoom: float, shift: float) -> Floats:
@@ -17,6 +18,23 @@ def jitter(random: Generator, size: int, *, degrees: float, zoom: float, shift: 
     )
     middle = spaces.centre((size, size))
     return spaces.affine(linear, middle, middle + random.uniform(-shift, shift, 2) * size)
+
+
+def render(
+    random: Generator,
+    film: Film,
+    matrix: Floats,
+    points: Points,
+    *,
+    size: int,
+    bend: float,
+    knots: int,
+) -> tuple[Floats, Points]:
+    """A bent and re-exposed view, and where the film's points are in it."""
+    field = smooth_field(random, size, knots=knots, channels=2)
+    field *= np.float32(random.uniform(0, bend * size))
+    grey = expose(random, film.view(matrix, size, bend=field))
+    return grey, follow_bend(spaces.apply(matrix, points), field).astype(np.float32)
 
 
 def smooth_field(random: Generator, size: int, *, knots: int, channels: int) -> Floats:

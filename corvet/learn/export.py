@@ -5,35 +5,56 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from corvet.arrays import Floats
 from corvet.errors import CorvetError
-from corvet.learn.network import HeatmapNetwork
+from corvet.learn.network import Network
 from corvet.measure.runtime import open_network
 
-TOLERANCE = 0.05  # view pixels
+TOLERANCES = {"points": 0.05, "classes": 0.001, "confidence": 0.001}  # points are in view pixels
 
 
-def export(network: HeatmapNetwork, path: Path, views: Floats) -> None:
+class Answering(nn.Module):
+    """A network as its exported file behaves."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+        self.eval()
+
+    def forward(self, views: Tensor) -> tuple[Tensor, ...]:
+        return self.network.answer(self.network(views))
+
+    @torch.no_grad()
+    def look(self, views: Floats) -> list[Floats]:
+        device = next(self.parameters()).device
+        return [answer.cpu().numpy() for answer in self(torch.from_numpy(views).to(device))]
+
+
+def export(network: Network, path: Path, batches: list[Floats]) -> None:
+    """The file takes batches of the shape of these. It is checked on each."""
+    answering = Answering(network).cpu()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # The tracing exporter is several times faster, and writes no source paths into the file.
         torch.onnx.export(
-            network,
-            (torch.from_numpy(views[:1]),),
+            answering,
+            (torch.from_numpy(batches[0]),),
             str(path),
             dynamo=False,
             opset_version=17,
             input_names=["views"],
-            output_names=["points", "confidence"],
-            dynamic_axes={name: {0: "batch"} for name in ("views", "points", "confidence")},
+            output_names=list(network.answers),
         )
-    with torch.no_grad():
-        expected = network(torch.from_numpy(views))[0].numpy()
-    # The median, since rounding may tip a landmark between two equal peaks.
-    gap = np.median(np.abs(open_network(path)(views)[0] - expected))
-    if not gap <= TOLERANCE:
-        raise CorvetError(
-            f"The ONNX export is {gap:.2f} pixels away from the trained network. "
-            "Name another encoder in params.yaml."
-        )
+    exported, wanted = (
+        [look(views) for views in batches] for look in (open_network(path), answering.look)
+    )
+    for n, name in enumerate(network.answers):
+        # The median, since rounding may tip a landmark between two equal peaks.
+        gap = np.median([np.abs(a[n] - b[n]) for a, b in zip(exported, wanted, strict=True)])
+        if not gap <= TOLERANCES[name]:
+            raise CorvetError(
+                f"The ONNX export's {name} differ from the trained network's by {gap:.3f}. "
+                "Name another encoder in params.yaml."
+            )

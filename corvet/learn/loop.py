@@ -1,81 +1,166 @@
 """The one training loop."""
 
-import ctypes
+import copy
 import math
-import os
-import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
-from torch.utils.data import DataLoader
+from lightning.fabric import Fabric
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset, default_collate
 
 from corvet.errors import CorvetError
-from corvet.learn.checkpoint import Checkpoint, Stateful
-from corvet.learn.network import HeatmapNetwork
+from corvet.learn.checkpoint import Checkpoint
+from corvet.learn.hardware import loader_processes
+from corvet.learn.history import Epoch
+from corvet.learn.network import Network
 from corvet.learn.recipe import Recipe
-from corvet.learn.samples import Sample, Samples
+from corvet.progress import track
 
 WARM_UP = 0.05  # share of the steps
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
+
+Sample = tuple[np.ndarray, ...]  # a view, then the targets of the network's loss
 
 
-def choose_device(wanted: str) -> torch.device:
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise CorvetError("params.yaml asks for `device: cuda` and there is no GPU. Use `auto`.")
-    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+@dataclass(frozen=True)
+class Part:
+    """One schedule of training. Sample n must depend on n alone, whichever process draws it."""
+
+    name: str
+    samples: Dataset[Sample]
+    validation: list[Sample]
+    steps: int
+    epoch_steps: int
+    batch: int
+    learning_rate: float
 
 
-def fit(
-    network: HeatmapNetwork, samples: Samples, recipe: Recipe, checkpoint: Checkpoint
-) -> Iterator[float]:
-    """Train in place, yielding each step's loss."""
-    steps = recipe.steps(len(samples.examples))
-    device = choose_device(recipe.device)
-    _keep_freed_memory()
-    on_gpu = device.type == "cuda"
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(
-        network.parameters(), lr=recipe.learning_rate, weight_decay=0.05, fused=True
-    )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _pace(step / steps))
-    parts: list[Stateful] = [network, optimiser, schedule]
-    losses = checkpoint.restore(parts)
-    yield from losses
-    halved = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    for batch in _batches(samples, recipe.batch, range(len(losses), steps), on_gpu=on_gpu):
-        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
-            loss = network.loss(*(part.to(device, non_blocking=True) for part in batch))
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        if not math.isfinite(value := loss.item()):
+@dataclass
+class Progress:
+    """With the weights and the optimiser, all that it takes to go on."""
+
+    step: int = 0
+    losses: list[Tensor] = field(default_factory=list)  # of the epoch under way
+    epochs: list[dict[str, Any]] = field(default_factory=list)
+    best: dict[str, Tensor] | None = None  # the weights at the lowest validation loss
+    stopped: bool = False
+
+
+@dataclass
+class Trainer:
+    fabric: Fabric
+    recipe: Recipe
+    checkpoints: Path
+    fingerprint: str
+    on_epoch: Callable[[Epoch], None] | None = None
+    epochs: list[Epoch] = field(default_factory=list)
+
+    def fit(self, network: Network, part: Part) -> None:
+        """Train in place. Every process ends with the same weights, in evaluation mode."""
+        network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        model = self.fabric.setup_module(network)
+        optimiser: Any = self.fabric.setup_optimizers(
+            torch.optim.AdamW(
+                [weights for weights in network.parameters() if weights.requires_grad],
+                weight_decay=self.recipe.weight_decay,
+                fused=True,
+            )
+        )
+        stateful = (network, optimiser, self.fabric.strategy.precision)
+        checkpoint = Checkpoint(self.checkpoints / f"{part.name}.pt", self.fingerprint)
+        progress = self._restore(checkpoint, stateful)
+        for views, *targets in self._batches(part, progress):
+            # Seeded by the step, so that dropout goes on after a restart as it would have.
+            seeds = np.random.SeedSequence(
+                [self.recipe.seed, progress.step, self.fabric.global_rank]
+            )
+            torch.manual_seed(int(seeds.generate_state(1)[0]))
+            optimiser.param_groups[0]["lr"] = self._rate(part, progress.step)
+            loss = network.loss(model(views), *targets)
+            self.fabric.backward(loss)
+            optimiser.step()
+            optimiser.zero_grad()
+            progress.step += 1
+            progress.losses.append(loss.detach())  # reading it now would make the GPU wait
+            finished = progress.step == part.steps
+            if finished or progress.step % part.epoch_steps == 0:
+                self._end_epoch(network, part, progress)
+            if self.fabric.is_global_zero and (finished or progress.stopped or checkpoint.due):
+                states = [one.state_dict() for one in stateful]
+                checkpoint.save({"states": states, "progress": vars(progress)})
+            if progress.stopped:
+                break
+        kept = progress.best if progress.stopped else network.state_dict()
+        # Each process has kept its own batch statistics.
+        network.load_state_dict(self.fabric.broadcast(kept) or {})
+        network.eval()
+        self.epochs += [Epoch(**epoch) for epoch in progress.epochs]
+
+    def _restore(self, checkpoint: Checkpoint, stateful: tuple[Any, ...]) -> Progress:
+        saved = self.fabric.broadcast(checkpoint.load() if self.fabric.is_global_zero else None)
+        if saved is None:
+            return Progress()
+        for one, state in zip(stateful, saved["states"], strict=True):
+            one.load_state_dict(state)
+        return Progress(**self.fabric.to_device(saved["progress"]))
+
+    def _batches(self, part: Part, progress: Progress) -> Iterator[list[Tensor]]:
+        """The processes take turns at the samples, so a step sees the same ones on any number."""
+        fabric, last = self.fabric, progress.step if progress.stopped else part.steps
+        numbers = range(progress.step * part.batch, last * part.batch)
+        loader = DataLoader(
+            part.samples,
+            batch_size=part.batch // fabric.world_size,
+            sampler=numbers[fabric.global_rank :: fabric.world_size],
+            num_workers=loader_processes(fabric, self.recipe) if numbers else 0,
+            pin_memory=fabric.device.type == "cuda",
+        )
+        batches = map(fabric.to_device, loader)
+        if not fabric.is_global_zero:
+            return batches
+
+        def latest() -> str:
+            return Epoch(**progress.epochs[-1]).summary if progress.epochs else ""
+
+        title = f"Training ({part.name})"
+        return track(batches, title, total=part.steps, done=progress.step, note=latest)
+
+    def _rate(self, part: Part, step: int) -> float:
+        if self.recipe.schedule == "constant":
+            return part.learning_rate
+        done = step / part.steps
+        return part.learning_rate * min(0.02 + done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+
+    def _end_epoch(self, network: Network, part: Part, progress: Progress) -> None:
+        first = self.fabric.is_global_zero
+        trained = torch.stack(progress.losses).mean().item()
+        # The first process's figures, so that all of them stop together.
+        losses = self.fabric.broadcast((trained, self._validate(network, part) if first else None))
+        if not all(math.isfinite(loss) for loss in losses if loss is not None):
             raise CorvetError("Training diverged. Lower `learning_rate` in params.yaml.")
-        losses.append(value)
-        checkpoint.save_if_due(parts, losses)
-        yield value
-    network.cpu().eval()
+        epoch = Epoch(part=part.name, step=progress.step, loss=losses[0], validation_loss=losses[1])
+        progress.losses = []
+        progress.epochs.append(epoch.model_dump())
+        if first and self.on_epoch:
+            self.on_epoch(epoch)
+        if self.recipe.patience and part.validation:
+            checks = [one["validation_loss"] for one in progress.epochs]
+            waited = len(checks) - 1 - checks.index(min(checks))
+            if not waited:
+                progress.best = copy.deepcopy(network.state_dict())
+            progress.stopped = waited >= self.recipe.patience
 
-
-def _batches(samples: Samples, size: int, steps: range, *, on_gpu: bool) -> DataLoader[Sample]:
-    return DataLoader(
-        samples,
-        batch_size=size,
-        sampler=range(steps.start * size, steps.stop * size),
-        # On a CPU, workers would only take cores from the network.
-        num_workers=min(8, os.cpu_count() or 1) if on_gpu else 0,
-        pin_memory=on_gpu,
-        generator=torch.Generator(),  # or starting it would draw from the network's own stream
-    )
-
-
-def _keep_freed_memory() -> None:
-    """glibc returns each large tensor to the system and faults it in again: a third of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_MAX, 0)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
-
-
-def _pace(done: float) -> float:
-    return min(0.02 + done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+    @torch.no_grad()
+    def _validate(self, network: Network, part: Part) -> float | None:
+        network.eval()
+        total = 0.0
+        for start in range(0, len(part.validation), part.batch):
+            batch = default_collate(part.validation[start : start + part.batch])
+            views, *targets = self.fabric.to_device(batch)
+            total += network.loss(network(views), *targets).item() * len(views)
+        network.train()
+        return total / len(part.validation) if part.validation else None

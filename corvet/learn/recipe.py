@@ -1,23 +1,128 @@
-"""How a model is trained. Importing this needs no torch."""
+"""How a model is trained: the presets, and the keys that change them. This needs no torch."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from corvet.documents import Document
 
+LIGHT_ENCODER = "mobilenetv3_large_100.ra_in1k"
+
 
 class Recipe(Document):
+    preset: str
     encoder: str
-    pretrained: bool
+    pretrained: bool = True
     size: int = Field(ge=64, le=2048, multiple_of=32)
     batch: int = Field(ge=2)
     epochs: NonNegativeInt
     min_steps: PositiveInt
     learning_rate: PositiveFloat
-    seed: NonNegativeInt
-    device: Literal["auto", "cpu", "cuda"]
+    weight_decay: NonNegativeFloat
+    schedule: Literal["cosine", "constant"]
+    patience: NonNegativeInt = 0
+    self_training: int = Field(0, ge=0, le=10)
+    seed: int = Field(0, ge=0, lt=2**63)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "mixed", "full"] = "auto"
+    processes: PositiveInt = 1
+    machines: PositiveInt = 1
+
+    @model_validator(mode="after")
+    def _check_batch(self) -> Self:
+        if self.batch % self.workers or self.batch < 2 * self.workers:
+            raise ValueError(
+                f"a batch of {self.batch} cannot be shared by {self.workers} processes. "
+                f"Make `batch` a multiple of {self.workers}, and {2 * self.workers} or more"
+            )
+        return self
+
+    @property
+    def workers(self) -> int:
+        return self.processes * self.machines
+
+    @property
+    def learns_points(self) -> bool:
+        return True
 
     def steps(self, examples: int) -> int:
         """Work is counted in steps and never in seconds, so that a run can be repeated."""
-        return max(self.min_steps, self.epochs * examples // self.batch)
+        return max(self.min_steps, self.epochs * self.epoch_steps(examples))
+
+    def epoch_steps(self, examples: int) -> int:
+        return max(1, round(examples / self.batch))
+
+
+class HeatmapRecipe(Recipe):
+    zoom: float = Field(ge=0, le=10)  # steps of the zoomed-in network, for each of the first one's
+
+
+class RegressionRecipe(Recipe):
+    fusion: Literal[0, 2, 3, 4]  # the block whose features join the first block's
+    orthogonal: bool
+    loss: Literal["both", "mse", "ce", "classes"]
+    mse_weight: PositiveFloat = 0.01
+
+    @model_validator(mode="after")
+    def _check_self_training(self) -> Self:
+        if self.self_training:
+            raise ValueError(f"the {self.preset} preset has no self-training. Make that 0")
+        return self
+
+    @property
+    def learns_points(self) -> bool:
+        return self.loss in ("both", "mse")
+
+
+_OURS = {"encoder": LIGHT_ENCODER, "batch": 4, "learning_rate": 0.003, "weight_decay": 0.05}
+_OURS |= {"schedule": "cosine"}
+
+# Li & Zhang 2024. AdamW without decay is their Adam.
+_PAPER = {"size": 512, "batch": 16, "epochs": 1000, "min_steps": 1, "learning_rate": 3e-5}
+_PAPER |= {"weight_decay": 0.0, "schedule": "constant"}
+
+PRESETS: dict[str, tuple[type[Recipe], dict[str, Any]]] = {
+    "heatmap": (
+        HeatmapRecipe,
+        _OURS | {"size": 320, "epochs": 50, "min_steps": 1500, "zoom": 2.5},
+    ),
+    # With few labels, a coarser view carries over better to other clinics' films.
+    "few_shot": (
+        HeatmapRecipe,
+        _OURS | {"size": 256, "epochs": 0, "min_steps": 500, "zoom": 0.55, "self_training": 1},
+    ),
+    "rvt": (
+        RegressionRecipe,
+        _PAPER | {"encoder": "pvt_v2_b2.in1k", "fusion": 2, "orthogonal": True, "loss": "both"},
+    ),
+    "resnet50": (
+        RegressionRecipe,
+        _PAPER | {"encoder": "resnet50.a1_in1k", "fusion": 0, "orthogonal": False, "loss": "mse"},
+    ),
+}
+
+
+def from_preset(settings: Any) -> Any:
+    """A preset's values, and over them every key that is given one."""
+    if isinstance(settings, Recipe):
+        return settings
+    preset = settings.get("preset") if isinstance(settings, dict) else None
+    if not isinstance(preset, str) or preset not in PRESETS:
+        raise ValueError(f"`preset` must be one of {', '.join(PRESETS)}")
+    kind, values = PRESETS[preset]
+    known = HeatmapRecipe.model_fields.keys() | RegressionRecipe.model_fields.keys()
+    given = {key: value for key, value in settings.items() if value is not None or key not in known}
+    if foreign := sorted(given.keys() & known - kind.model_fields.keys()):
+        raise ValueError(f"the {preset} preset has no `{foreign[0]}`. Make that null")
+    return kind.model_validate(values | given, strict=True)
+
+
+AnyRecipe = Annotated[HeatmapRecipe | RegressionRecipe, BeforeValidator(from_preset)]

@@ -1,52 +1,62 @@
 """From labelled images to a model folder."""
 
-from pathlib import Path
+import shutil
+from functools import partial
 
-import numpy as np
 import torch
+from lightning.fabric import Fabric
 
-from corvet.learn.checkpoint import Checkpoint
+from corvet.errors import CorvetError
 from corvet.learn.export import export
-from corvet.learn.loop import fit
-from corvet.learn.network import HeatmapNetwork
-from corvet.learn.recipe import Recipe
-from corvet.learn.samples import Example, Samples
-from corvet.learn.template import mean_shape
-from corvet.measure.card import CARD_FILE, NETWORK_FILE, ModelCard, Training
-from corvet.progress import track
-from corvet.protocol.model import Protocol
+from corvet.learn.hardware import make_fabric, tune_process
+from corvet.learn.history import HISTORY_FILE, History
+from corvet.learn.job import Job
+from corvet.learn.loop import Trainer
+from corvet.learn.recipe import HeatmapRecipe
+from corvet.learn.train_heatmap import train_heatmap
+from corvet.learn.train_regression import train_regression
+from corvet.measure.card import CARD_FILE, ModelCard, Training
 
 
-def train(
-    examples: list[Example],
-    protocol: Protocol,
-    recipe: Recipe,
-    folder: Path,
-    *,
-    synthetic: bool,
-    checkpoint: Checkpoint,
-) -> list[float]:
-    """Write the model into `folder`, and return each step's loss."""
-    template = mean_shape([example.points for example in examples], recipe.size)
+def train(job: Job) -> None:
+    if fault := make_fabric(job.recipe).launch(partial(_work_or_fault, job=job)):
+        raise CorvetError(fault)
+    shutil.rmtree(job.checkpoints, ignore_errors=True)
+
+
+def _work_or_fault(fabric: Fabric, job: Job) -> str | None:
+    """An error raised in another process would reach the user as a traceback."""
+    try:
+        _work(fabric, job)
+    except CorvetError as error:
+        return str(error)
+    return None
+
+
+def _work(fabric: Fabric, job: Job) -> None:
+    recipe = job.recipe
+    tune_process(fabric)
     torch.manual_seed(recipe.seed)
-    network = HeatmapNetwork(
-        recipe.encoder,
-        landmarks=len(protocol.landmarks),
-        size=recipe.size,
-        pretrained=recipe.pretrained,
-    )
-    samples = Samples(examples, template, size=recipe.size, seed=recipe.seed)
-    steps = recipe.steps(len(examples))
-    title = f"Training on {len(examples)} images"
-    losses = list(track(fit(network, samples, recipe, checkpoint), title, total=steps))
-    folder.mkdir(parents=True, exist_ok=True)
-    export(network, folder / NETWORK_FILE, np.stack([samples[n][0] for n in range(4)]))
+    trainer = Trainer(fabric, recipe, job.checkpoints, job.fingerprint, job.on_epoch)
+    if isinstance(recipe, HeatmapRecipe):
+        trained = train_heatmap(job, recipe, trainer)
+    else:
+        trained = train_regression(job, recipe, trainer)
+    if fabric.local_rank:  # each machine's first process writes that machine's copy
+        return
+    job.folder.mkdir(parents=True, exist_ok=True)
+    for name, (network, batches) in trained.networks.items():
+        export(network, job.folder / name, batches)
+    History(epochs=trainer.epochs).save(job.folder / HISTORY_FILE, indent=None)
     ModelCard(
-        protocol=protocol,
-        synthetic=synthetic,
+        protocol=job.protocol,
+        synthetic=job.synthetic,
         size=recipe.size,
-        template=template.round(3).tolist(),
-        training=Training(recipe=recipe, images=[example.image.stem for example in examples]),
-    ).save(folder / CARD_FILE)
-    checkpoint.path.unlink(missing_ok=True)
-    return losses
+        template=trained.template.round(3).tolist(),
+        zoom=trained.zoom,
+        training=Training(
+            recipe=recipe,
+            images=[example.image.stem for example in job.examples],
+            unread=[image.stem for image in job.unread],
+        ),
+    ).save(job.folder / CARD_FILE)

@@ -5,16 +5,23 @@ from typing import Literal, Self
 
 from corvet.documents import Document
 from corvet.errors import BadFileError
-from corvet.learn.recipe import Recipe
+from corvet.learn.recipe import AnyRecipe
 from corvet.protocol.model import Protocol
 
 CARD_FILE = "model.json"
 NETWORK_FILE = "model.onnx"
+ZOOM_FILE = "zoom.onnx"
 
 
 class Training(Document):
-    recipe: Recipe
+    recipe: AnyRecipe
     images: list[str]  # the id of every image that the weights learnt from
+    unread: list[str]  # and of those that self-training was offered
+
+
+class Zoom(Document):
+    size: int  # of a patch
+    scale: float  # of a patch's pixels to the close view's
 
 
 class ModelCard(Document):
@@ -23,6 +30,7 @@ class ModelCard(Document):
     synthetic: bool
     size: int
     template: list[tuple[float, float]]  # the mean shape, in view space
+    zoom: Zoom | None
     training: Training
 
     @classmethod

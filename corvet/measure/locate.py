@@ -86,6 +86,10 @@ class Locator:
         return spaces.centre((self.size, self.size))
 
 
+def mean_points(looks: list[Sighting]) -> Points:
+    return np.asarray(np.mean([look.points for look in looks], axis=0))
+
+
 def _parts(shape: tuple[int, ...]) -> list[Floats]:
     """The middles of three overlapping parts along a film's longer side."""
     along = np.array([shape[1], 0] if shape[1] >= shape[0] else [0, shape[0]])

@@ -8,7 +8,7 @@ import onnxruntime
 from corvet.arrays import Floats
 from corvet.errors import BadFileError
 
-# Views (batch, 1, size, size) to points (batch, landmarks, 2) and confidence (batch, landmarks).
+# Views (batch, 1, size, size) to points (1, landmarks, 2) and confidence (1, landmarks).
 Network = Callable[[Floats], list[Floats]]
 
 

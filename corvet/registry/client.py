@@ -50,6 +50,13 @@ def artifact_root(study: Study) -> str:
     return (study.root / "mlruns" / "artifacts").as_uri()
 
 
+def experiment(study: Study, client: MlflowClient) -> str:
+    name = study.params.registry.name
+    if found := client.get_experiment_by_name(name):
+        return str(found.experiment_id)
+    return client.create_experiment(name, None if remote_address() else artifact_root(study))
+
+
 def _follow_move(study: Study) -> None:
     """Repoint a moved or copied study's paths, or it would read and write the old folder."""
     here = artifact_root(study)

@@ -11,9 +11,11 @@ from mlflow.models.model import ModelInfo
 import corvet
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
 from corvet.files import digest, file_digest, folder_digest
+from corvet.learn.history import HISTORY_FILE, History
 from corvet.measure.card import ModelCard
-from corvet.registry.client import RELEASE, artifact_root, connect
-from corvet.registry.records import FINGERPRINT_TAG, Registration, remote_address
+from corvet.registry.client import RELEASE, connect, experiment
+from corvet.registry.epochs import log_epochs
+from corvet.registry.records import FINGERPRINT_TAG, Registration
 from corvet.study.folder import Study
 
 # What measuring needs. Corvet's own code travels with the model.
@@ -50,11 +52,12 @@ def _create(study: Study, client: MlflowClient, name: str, fingerprint: str) -> 
         "corvet_version": corvet.__version__,
         **_git_tags(study.root),
     }
-    with mlflow.start_run(experiment_id=_experiment(study, client, name), tags=tags) as run:
+    with mlflow.start_run(experiment_id=experiment(study, client), tags=tags) as run:
         mlflow.log_params(_settings(study))
         mlflow.log_metrics(evaluation.metrics())
+        log_epochs(client, run.info.run_id, History.load(study.release / HISTORY_FILE).epochs)
         mlflow.log_artifacts(str(study.evaluation), "report")
-        for path in (study.params_file, study.lock_file, study.loss):
+        for path in (study.params_file, study.lock_file):
             mlflow.log_artifact(str(path), "study")
         logged = _log_model(study)
     if not client.search_registered_models(f"name = '{name}'"):
@@ -63,12 +66,6 @@ def _create(study: Study, client: MlflowClient, name: str, fingerprint: str) -> 
         name, logged.model_uri, run.info.run_id, tags=tags, model_id=logged.model_id
     )
     return int(created.version)
-
-
-def _experiment(study: Study, client: MlflowClient, name: str) -> str:
-    if found := client.get_experiment_by_name(name):
-        return str(found.experiment_id)
-    return client.create_experiment(name, None if remote_address() else artifact_root(study))
 
 
 def _settings(study: Study) -> dict[str, object]:

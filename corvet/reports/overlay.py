@@ -34,14 +34,12 @@ def overlay(
     to_canvas = spaces.resizing(pixels.shape, grey.shape)
     if label:
         _draw(canvas, spaces.apply(to_canvas, in_order(label, protocol)), protocol, READERS)
-    points = spaces.apply(to_canvas, in_order(prediction.points, protocol))
-    colour = REFUSED if prediction.flags else MODEL
-    _draw(canvas, points, protocol, colour)
-    if not label and len(points) <= MAX_NAMED_LANDMARKS:
-        for name, (x, y) in zip(protocol.landmarks, points.astype(int).tolist(), strict=True):
-            for shade, shadow in (((0, 0, 0), 1), (colour, 0)):
-                place = x + 8 + shadow, y - 8 + shadow
-                cv2.putText(canvas, name, place, FONT, 0.5, shade, 1, cv2.LINE_AA)
+    if prediction.points:
+        points = spaces.apply(to_canvas, in_order(prediction.points, protocol))
+        colour = REFUSED if prediction.flags else MODEL
+        _draw(canvas, points, protocol, colour)
+        if not label and len(points) <= MAX_NAMED_LANDMARKS:
+            _name(canvas, points, protocol, colour)
     _caption(canvas, prediction, protocol)
     file = io.BytesIO()
     Image.fromarray(canvas).save(file, "JPEG", quality=88, comment=OVERLAY_COMMENT)
@@ -54,6 +52,13 @@ def _draw(canvas: Pixels, points: Points, protocol: Protocol, colour: tuple[int,
         cv2.line(canvas, fine[start], fine[end], colour, 2, cv2.LINE_AA, SUBPIXEL_BITS)
     for point in fine:
         cv2.circle(canvas, point, 4 << SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def _name(canvas: Pixels, points: Points, protocol: Protocol, colour: tuple[int, ...]) -> None:
+    for name, (x, y) in zip(protocol.landmarks, points.astype(int).tolist(), strict=True):
+        for shade, shadow in (((0, 0, 0), 1), (colour, 0)):
+            place = x + 8 + shadow, y - 8 + shadow
+            cv2.putText(canvas, name, place, FONT, 0.5, shade, 1, cv2.LINE_AA)
 
 
 def _caption(canvas: Pixels, prediction: Prediction, protocol: Protocol) -> None:

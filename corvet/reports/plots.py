@@ -1,12 +1,14 @@
 """The evaluation's plots, as PNG."""
 
 import io
+from itertools import groupby
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from corvet.arrays import Floats
+from corvet.learn.history import History
 from corvet.stats.agreement import BlandAltman
 from corvet.stats.roc import Auc, CutoffScore
 
@@ -49,9 +51,17 @@ def confusion(counts: list[list[int]], names: tuple[str, ...], *, title: str) ->
     return _png(axes)
 
 
-def loss(steps: list[int], losses: list[float], *, title: str) -> bytes:
-    axes = _axes(title, "Step", "Training loss")
-    axes.plot(steps, losses, color=BLUE)
+def loss(history: History, *, title: str) -> bytes:
+    axes = _axes(title, "Step", "Loss")
+    for n, (part, group) in enumerate(groupby(history.in_a_row(), lambda epoch: epoch.part)):
+        epochs = list(group)
+        steps, held = [one.step for one in epochs], [one.validation_loss for one in epochs]
+        axes.plot(steps, [one.loss for one in epochs], color=BLUE, label="_" * n + "Training")
+        if None not in held:
+            axes.plot(steps, np.array(held), color=ORANGE, label="_" * n + "Validation")
+        axes.text(steps[0], 0.01, part, color=GREY, transform=axes.get_xaxis_transform())
+    axes.margins(y=0.1)
+    axes.legend(frameon=False, loc="upper right")
     return _png(axes)
 
 

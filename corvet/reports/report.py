@@ -9,12 +9,12 @@ from jinja2 import Environment, StrictUndefined
 from corvet.evaluation.results import Evaluation
 from corvet.evaluation.scoring import Cohort, Outcome
 from corvet.images.decode import decode
+from corvet.learn.history import HISTORY_FILE, History
 from corvet.measure.card import ModelCard
 from corvet.reports import plot_data, plots
 from corvet.reports.overlay import overlay
 from corvet.stats import roc
 from corvet.study.folder import Study
-from corvet.tables import read_table
 
 COHORT_TITLES = {
     "test": "Test",
@@ -34,7 +34,8 @@ def write_report(
     study: Study, card: ModelCard, evaluation: Evaluation, cohort: Cohort | None
 ) -> None:
     """`cohort` is the headline one."""
-    figures = _plots(study, evaluation, cohort)
+    history = History.load(study.release / HISTORY_FILE)
+    figures = _plots(study, evaluation, cohort, history)
     for name, png in figures.items():
         (study.evaluation / f"{name}.png").write_bytes(png)
     environment = Environment(autoescape=True, undefined=StrictUndefined)
@@ -46,13 +47,16 @@ def write_report(
         protocol=card.protocol,
         evaluation=evaluation,
         titles=COHORT_TITLES,
+        steps=history.steps,
         plots=figures,
         galleries=_galleries(study, cohort) if cohort else {},
     )
     study.report.write_text(page, encoding="utf-8")
 
 
-def _plots(study: Study, evaluation: Evaluation, cohort: Cohort | None) -> dict[str, bytes]:
+def _plots(
+    study: Study, evaluation: Evaluation, cohort: Cohort | None, history: History
+) -> dict[str, bytes]:
     mark = " (synthetic)" if evaluation.synthetic else ""
     figures, curve = {}, None
     answered = cohort and cohort.answered()
@@ -72,10 +76,7 @@ def _plots(study: Study, evaluation: Evaluation, cohort: Cohort | None) -> dict[
             )
     plot_data.write_cases(study.evaluation, answered, synthetic=evaluation.synthetic)
     plot_data.write_curve(study.evaluation, curve)
-    history = read_table(study.loss, columns=("step", "loss"))
-    figures["loss"] = plots.loss(
-        history.numbers("step").tolist(), history.numbers("loss").tolist(), title=f"Training{mark}"
-    )
+    figures["loss"] = plots.loss(history, title=f"Training{mark}")
     return figures
 
 

@@ -22,14 +22,14 @@ def how_to_read(study: Study, *, first: bool) -> str:
         )
     if first:
         return (
-            f"To make the first read, copy {sheet}. For one image marked `read blind`, not "
+            f"To make the first read, copy {sheet}. For its first image, unless that is marked "
             "`test`, fill in your name and each landmark's x and y in pixels, as an image viewer "
             "shows them. Then use `corvet add COPY` and `corvet run`: one read is enough for "
             "pre-labels. DogHeart's .mat files can be added too."
         )
     return (
         f"Copy {sheet}, correct or place the points of some images, and put your name on their "
-        f"rows. Pre-labels are drawn in {sheet.parent / 'overlays'}. "
+        f"rows. The most useful come first. Pre-labels are drawn in {sheet.parent / 'overlays'}. "
         "Then use `corvet add COPY` and `corvet run`."
     )
 

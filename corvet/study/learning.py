@@ -1,48 +1,64 @@
 """Train on a study's stored images. torch is imported late, as most runs have nothing to learn."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+from corvet.errors import BadFileError
 from corvet.files import digest, write_atomically
-from corvet.labels.reads import in_order
-from corvet.learn.recipe import Recipe
+from corvet.labels.reads import NamedPoints, in_order
+from corvet.learn.history import Epoch
+from corvet.learn.job import Example, Job
+from corvet.learn.recipe import LIGHT_ENCODER, AnyRecipe, RegressionRecipe
 from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
 
-TESTED_ENCODER = "mobilenetv3_large_100.ra_in1k"
 
-
-def check_recipe(study: Study, recipe: Recipe) -> None:
-    """Try an unfamiliar encoder or device, once."""
+def check_recipe(study: Study, recipe: AnyRecipe) -> None:
+    """Try an unfamiliar network or hardware, once."""
+    regression = isinstance(recipe, RegressionRecipe)
+    if regression and recipe.loss != "mse" and not study.protocol.main.classes:
+        reason = f"`loss: {recipe.loss}` needs classes, and the protocol has none. Use `loss: mse`"
+        raise BadFileError(study.params_file, reason)
+    usual = recipe.encoder == LIGHT_ENCODER and recipe.device != "cuda" and recipe.workers == 1
     tried = study.private / "recipes" / digest(recipe.model_dump_json())
-    if (recipe.encoder != TESTED_ENCODER or recipe.device == "cuda") and not tried.exists():
+    if (regression or not usual) and not tried.exists():
         from corvet.learn.trial import try_recipe
 
-        try_recipe(recipe)
+        try_recipe(recipe, study.protocol)
         write_atomically(tried, b"")
 
 
-def fingerprint(study: Study, labelled: TrainingSet, recipe: Recipe) -> str:
+def fingerprint(study: Study, labelled: TrainingSet, recipe: AnyRecipe) -> str:
     """The same wherever training would give the same model."""
     inputs = (part.model_dump_json() for part in (recipe, study.protocol, labelled))
     return digest(code_digest("corvet.learn.train"), *inputs)
 
 
-def learn(study: Study, labelled: TrainingSet, recipe: Recipe, folder: Path) -> list[float]:
-    from corvet.learn.checkpoint import Checkpoint
-    from corvet.learn.samples import Example
+def learn(
+    study: Study,
+    labelled: TrainingSet,
+    recipe: AnyRecipe,
+    folder: Path,
+    *,
+    on_epoch: Callable[[Epoch], None] | None = None,
+) -> None:
     from corvet.learn.train import train
 
-    examples = [
-        Example(study.image(image), in_order(points, study.protocol))
-        for image, points in labelled.points.items()
-    ]
-    saved = study.private / "checkpoints" / f"{folder.name}.pt"
-    return train(
-        examples,
-        study.protocol,
-        recipe,
-        folder,
-        synthetic=labelled.synthetic,
-        checkpoint=Checkpoint(saved, fingerprint(study, labelled, recipe)),
+    def examples(labels: dict[str, NamedPoints]) -> list[Example]:
+        return [Example(study.image(i), in_order(one, study.protocol)) for i, one in labels.items()]
+
+    train(
+        Job(
+            recipe=recipe,
+            protocol=study.protocol,
+            examples=examples(labelled.points),
+            validation=examples(labelled.validation),
+            unread=[study.image(image) for image in labelled.unread],
+            synthetic=labelled.synthetic,
+            folder=folder,
+            checkpoints=study.private / "checkpoints" / folder.name,
+            fingerprint=fingerprint(study, labelled, recipe),
+            on_epoch=on_epoch,
+        )
     )

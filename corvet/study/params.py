@@ -1,9 +1,9 @@
 """params.yaml, checked."""
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from corvet.documents import Document
-from corvet.learn.recipe import Recipe
+from corvet.learn.recipe import AnyRecipe
 
 
 class IngestParams(Document):
@@ -51,11 +51,18 @@ class Params(Document):
     protocol: str
     ingest: IngestParams
     readers: ReaderParams
-    prelabel: Recipe
+    prelabel: AnyRecipe
     agreement: AgreementParams
     gate: GateParams
     split: SplitParams
-    train: Recipe
+    train: AnyRecipe
     evaluate: EvaluateParams
     registry: RegisterParams = Field(alias="register")  # pydantic's models have a `register`
     promote: PromoteParams
+
+    @field_validator("prelabel")
+    @classmethod
+    def _check_prelabel(cls, recipe: AnyRecipe) -> AnyRecipe:
+        if not recipe.learns_points:
+            raise ValueError("pre-labels are points, so `loss` must be mse or both")
+        return recipe

@@ -44,7 +44,8 @@ def _rows(
         names = original_names(store)
     audited = sum(label.blind_reads > 1 for label in labels.labels.values())
     wanted = study.params.gate.min_images - audited
-    for image in sorted(manifest.images, key=lambda image: names.get(image, image)):
+    by_name = sorted(manifest.images, key=lambda image: names.get(image, image))
+    for image in dict.fromkeys([*prelabels.reading_order, *by_name]):
         label, proposal = labels.labels.get(image), prelabels.images.get(image)
         if proposal:
             task = "doubtful pre-label: check closely" if proposal.flags else "correct pre-label"

@@ -10,10 +10,11 @@ from pathlib import Path
 from corvet.tables.cells import FORMULA
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_table(path: Path, header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
     """Write a CSV in which no text can run as a formula. None and NaN are blank."""
     buffer = io.StringIO()
-    csv.writer(buffer).writerows([_written(cell) for cell in row] for row in (header, *rows))
+    lines = (header, *rows) if header else rows
+    csv.writer(buffer).writerows([_written(cell) for cell in line] for line in lines)
     text = buffer.getvalue()
     # Excel needs a byte-order mark to read accents; plain text is spared it, for other programs.
     path.write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig", newline="")

@@ -76,3 +76,41 @@ def test_disputed_test_labels_are_scored_both_ways():
 def test_too_few_of_a_class_gives_a_message_and_no_number():
     scores = run([outcome("test", n, 9, 9.1) for n in range(5)]).cohorts["test"]
     assert (scores.auc, "0 positive" in scores.notes[0]) == (None, True)
+
+
+def test_the_papers_figures_count_refused_images_and_match_independent_ones():
+    random = np.random.default_rng(1)
+    readers = random.normal(9.2, 1.2, 60)
+    model = readers + random.normal(0, 0.5, 60)
+    outcomes = [outcome("test", n, vhs, None) for n, vhs in enumerate(readers)]
+    guessed = [
+        Outcome(one.case, Prediction(points=named(points_with(vhs), VHS), flags=["unstable"]))
+        for one, vhs in zip(outcomes, model, strict=True)
+    ]
+    found, errors = run(guessed).metrics(), np.abs(model - readers)
+    assert [found[f"test_benchmark_{name}"] for name in ("mse", "mae", "mape")] == pytest.approx(
+        [np.mean(errors**2), errors.mean(), np.mean(errors / readers)]
+    )
+    truth, called = (np.digitize(values, [8.2, 10]) for values in (readers, model))
+    assert found["test_benchmark_accuracy"] == pytest.approx(np.mean(truth == called))
+    closeness = {"small": -model, "normal": -np.abs(model - 9.1), "large": model}
+    for n, (name, score) in enumerate(closeness.items()):
+        (tn, fp), (fn, tp) = confusion_matrix(truth == n, called == n)
+        kinds = ("auc", "precision", "sensitivity", "specificity")
+        assert [found[f"test_benchmark_{name}_{kind}"] for kind in kinds] == pytest.approx(
+            [roc_auc_score(truth == n, score), tp / (tp + fp), tp / (tp + fn), tn / (tn + fp)]
+        )
+
+
+def test_a_classifier_is_scored_on_classes_and_on_nothing_else():
+    chances = [(0.7, 0.2, 0.1), (0.1, 0.5, 0.4), (0.2, 0.45, 0.35), (0.0, 0.1, 0.9)]
+    outcomes = [
+        Outcome(
+            outcome("test", n, vhs, None).case,
+            Prediction(classes=dict(zip(VHS.main.classes.names, row, strict=True))),
+        )
+        for n, (vhs, row) in enumerate(zip([8, 9, 11, 11], chances, strict=True))
+    ]
+    scores = run(outcomes).cohorts["test"]
+    assert (scores.benchmark.accuracy, scores.benchmark.classes["large"].auc) == (0.75, 0.75)
+    assert (scores.benchmark.mae, scores.mae, scores.point_error_px) == (None, None, None)

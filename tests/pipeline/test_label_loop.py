@@ -40,7 +40,7 @@ def test_from_no_read_to_the_first_prelabels(root, raw):
         "no pre-labeller" in corvet(root, "predict", raw, "--model", "prelabel", check=False).stderr
     )
 
-    set_params(root, prelabel={"size": 128, "min_steps": 120})
+    set_params(root, prelabel={"size": 128, "min_steps": 120, "zoom": 0.3})
     corvet(root, "add", reads_table(raw / "first.csv", [("0.png", "ana", dogs[0].points)]))
     command("dvc", "repro", "prelabel", cwd=root)
     proposed = json.loads((root / "data" / "prelabels.json").read_text())["images"]

@@ -17,6 +17,7 @@ import pytest
 from PIL import Image
 
 import corvet as package
+from corvet.learn.history import History
 from corvet.measure.model import Model
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.cohort import write_cohort
@@ -50,7 +51,7 @@ def released(home, truth):
             "size": 64,
             "min_steps": 2,
         },
-        train={"size": 128, "epochs": 0, "min_steps": 260},
+        train={"size": 128, "epochs": 0, "min_steps": 260, "zoom": 0.3},
     )
     reads = [
         (name, reader.name, reader.read(truth[name], seed=seed))
@@ -202,6 +203,13 @@ def test_the_mlflow_run_records_figures_and_lineage(released):
     metrics = json.loads((released / "reports" / "metrics.json").read_text())
     assert run.data.metrics["test_mae"] == metrics["test_mae"]
     assert run.data.params["train.size"] == "128"
+    epochs = History.load(released / "models" / "release" / "history.json").epochs
+    wanted = [(one.step, one.validation_loss) for one in epochs if one.part == "search"]
+    (live,) = client.search_runs([run.info.experiment_id], "tags.training != ''")
+    for one in (run, live):
+        logged = client.get_metric_history(one.info.run_id, "search/validation_loss")
+        assert sorted((point.step, point.value) for point in logged) == wanted
+    assert (len(wanted) > 20, live.info.status) == (True, "FINISHED")
     assert (
         version.tags["git_commit"]
         == command("git", "rev-parse", "HEAD", cwd=released).stdout.strip()
@@ -275,6 +283,21 @@ def test_predict_gives_no_number_for_what_is_not_a_dog(released, home, tmp_path)
     assert len((out / "predictions.csv").read_text().splitlines()) == 5
     overlays = corvet(tmp_path, "predict", out, *arguments[2:4], check=False).stderr
     assert overlays.count("an overlay that Corvet drew") == 3
+
+
+def test_the_scorers_table_has_a_value_for_every_image(released, home, tmp_path):
+    dog, noise = home / SECRET / "images" / "synthetic-0001.png", film(tmp_path / "noise.png", 0)
+    arguments = (dog, noise, "--model", "candidate", "--scorer", tmp_path / "entry.csv")
+    done = corvet(released, "predict", "--json", *arguments)
+    rows = [line.split(",") for line in (tmp_path / "entry.csv").read_text().splitlines()]
+    assert [name for name, _ in rows] == [dog.name, noise.name]
+    assert float(rows[0][1]) == json.loads(done.stdout.splitlines()[0])["indices"]["vhs"]
+    assert (float(rows[1][1]) > 0, "a guess for 1 images" in done.stderr) == (True, True)
+    twin = film(tmp_path / "other" / "noise.png", 1)
+    assert (
+        "2 are called noise.png"
+        in corvet(released, "predict", twin, *arguments, check=False).stderr
+    )
 
 
 def test_a_failed_check_needs_a_recorded_waiver(copy, home):

@@ -1,0 +1,51 @@
+"""Li & Zhang's figures. They count every image, so a refused one counts by its best guess."""
+
+import numpy as np
+from sklearn import metrics
+
+from corvet.arrays import Floats
+from corvet.evaluation.results import Benchmark, ClassFigures
+from corvet.measure.guess import best_guess
+from corvet.measure.model import Prediction
+from corvet.protocol.model import Classes, Protocol
+
+
+def benchmark(predictions: list[Prediction], readers: Floats, protocol: Protocol) -> Benchmark:
+    guesses = np.array([best_guess(one, protocol) for one in predictions])
+    figures = Benchmark()
+    if predictions[0].points:
+        figures = Benchmark(
+            mse=metrics.mean_squared_error(readers, guesses),
+            mae=metrics.mean_absolute_error(readers, guesses),
+            mape=metrics.mean_absolute_percentage_error(readers, guesses),
+        )
+    if not (classes := protocol.main.classes):
+        return figures
+    truth, called = classes.number(readers), classes.number(guesses)
+    if predictions[0].classes:
+        scores = np.array([[one.classes[name] for one in predictions] for name in classes.names])
+    else:
+        scores = _depth_in_each(guesses, classes)
+    each = {
+        name: _against_the_rest(truth == n, called == n, scores[n])
+        for n, name in enumerate(classes.names)
+    }
+    return figures.model_copy(update={"accuracy": float(np.mean(truth == called)), "classes": each})
+
+
+def _depth_in_each(values: Floats, classes: Classes) -> Floats:
+    """How far inside each class's band each value lies; negative outside it."""
+    edges = np.array([-np.inf, *(edge.value for edge in classes.boundaries), np.inf])[:, None]
+    return np.asarray(np.minimum(values - edges[:-1], edges[1:] - values))
+
+
+def _against_the_rest(truth: np.ndarray, called: np.ndarray, scores: Floats) -> ClassFigures:
+    def share(hits: np.ndarray) -> float | None:
+        return float(hits.mean()) if len(hits) else None
+
+    return ClassFigures(
+        auc=metrics.roc_auc_score(truth, scores) if truth.any() and not truth.all() else None,
+        precision=share(truth[called]),
+        sensitivity=share(called[truth]),
+        specificity=share(~called[~truth]),
+    )

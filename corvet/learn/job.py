@@ -1,0 +1,30 @@
+"""All that one training needs. It is sent to each process, and importing it needs no torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corvet.arrays import Points
+from corvet.learn.history import Epoch
+from corvet.learn.recipe import AnyRecipe
+from corvet.protocol.model import Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    image: Path
+    points: Points
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    recipe: AnyRecipe
+    protocol: Protocol
+    examples: list[Example]
+    validation: list[Example] = field(default_factory=list)  # watched, and never learnt from
+    unread: list[Path] = field(default_factory=list)  # for self-training
+    synthetic: bool
+    folder: Path
+    checkpoints: Path
+    fingerprint: str  # of the data, settings and code
+    on_epoch: Callable[[Epoch], None] | None = None

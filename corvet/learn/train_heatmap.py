@@ -1,0 +1,84 @@
+"""Train Corvet's own model: the network that finds landmarks, then the one that zooms in."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from corvet.arrays import Points
+from corvet.images.decode import decode
+from corvet.images.film import Film
+from corvet.learn.export import Answering
+from corvet.learn.heatmap import HeatmapNetwork, ZoomNetwork
+from corvet.learn.job import Example, Job
+from corvet.learn.loop import Part, Trainer
+from corvet.learn.patches import Patches
+from corvet.learn.recipe import HeatmapRecipe
+from corvet.learn.samples import Samples, bend_for
+from corvet.learn.template import mean_shape
+from corvet.learn.trained import Trained
+from corvet.measure.calibration import MIN_CONFIDENCE
+from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom
+from corvet.measure.flags import flags
+from corvet.measure.locate import Locator, mean_points
+from corvet.progress import track
+
+ZOOM = Zoom(size=96, scale=2.4)
+PATCHES_A_VIEW = 6  # a step takes this many patches for each view in `batch`
+GUESSES_A_LABEL = 3  # at most, in a round of self-training
+LATER_ROUNDS = 2 / 3  # of the first one's learning rate
+
+
+def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
+    template = mean_shape([example.points for example in job.examples], recipe.size)
+    count, bend = len(job.examples), bend_for(len(job.examples))
+    network = HeatmapNetwork(recipe, landmarks=len(template), size=recipe.size)
+    rounds = 1 + (recipe.self_training if job.unread else 0)
+    for turn in range(rounds):
+        examples = _with_guesses(job, network, template) if turn else job.examples
+        samples = Samples(examples, template, size=recipe.size, bend=bend, seed=recipe.seed + turn)
+        part = Part(
+            name=f"self_training_{turn}" if turn else "search",
+            samples=samples,
+            validation=[samples.plain(example) for example in job.validation],
+            steps=math.ceil(recipe.steps(count) / rounds),
+            epoch_steps=recipe.epoch_steps(len(examples)),
+            batch=recipe.batch,
+            learning_rate=recipe.learning_rate * (LATER_ROUNDS if turn else 1),
+        )
+        trainer.fit(network, part)
+    networks = {NETWORK_FILE: (network, [samples[n][0][None] for n in range(4)])}
+    del samples, part  # their films make way for the patches'
+    if not recipe.zoom:
+        return Trained({**networks}, template)
+    patches = Patches(job.examples, template, ZOOM, bend=bend * 1.3, seed=recipe.seed)
+    magnifier, batch = ZoomNetwork(recipe, landmarks=len(template), size=ZOOM.size), recipe.batch
+    part = Part(
+        name="zoom",
+        samples=patches,
+        validation=[patch for example in job.validation for patch in patches.plain(example)],
+        steps=math.ceil(recipe.zoom * recipe.steps(count)),
+        epoch_steps=recipe.epoch_steps(count * len(template) // PATCHES_A_VIEW),
+        batch=batch * PATCHES_A_VIEW,
+        learning_rate=recipe.learning_rate,
+    )
+    trainer.fit(magnifier, part)
+    check = np.stack([patch for patch, *_ in patches.plain(job.examples[0])])
+    return Trained({**networks, ZOOM_FILE: (magnifier, [check])}, template, ZOOM)
+
+
+def _with_guesses(job: Job, network: HeatmapNetwork, template: Points) -> list[Example]:
+    """The labels, and the network's own points on the unread films that it would not refuse."""
+    locator = Locator(Answering(network).look, template, job.recipe.size)
+
+    def guess(image: Path) -> Example | None:
+        film = Film(decode(image).pixels)
+        looks = locator.locate(film, needed=MIN_CONFIDENCE)
+        points = job.protocol.squared(mean_points(looks))
+        doubts = flags(points, looks, film.shape, job.protocol, min_confidence=MIN_CONFIDENCE)
+        return None if any(doubts) else Example(image, points)
+
+    unread = track(job.unread, "Looking at unread images", total=len(job.unread))
+    guesses = [example for example in map(guess, unread) if example]
+    repeats = max(1, math.ceil(len(guesses) / GUESSES_A_LABEL / len(job.examples)))
+    return job.examples * repeats + guesses

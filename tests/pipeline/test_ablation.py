@@ -1,0 +1,39 @@
+"""The paper's model and its ablations, through real DVC experiments."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+
+from support import command, corvet, film, mat, set_params, state
+
+TINY = {"encoder": "pvt_v2_b0", "pretrained": False, "size": 64, "batch": 4, "epochs": 1}
+
+
+def test_ablations_print_as_one_table_and_leave_the_study_as_it_was(bench, raw):
+    root = bench.root
+    for n, vhs in enumerate(np.linspace(7.5, 11, 30)):
+        film(raw / f"{n}.png", n)
+        mat(raw / f"{n}.mat", vhs)
+    bench.add(raw, split="train")
+    set_params(root, train=TINY)
+    settings = (root / "params.yaml").read_text()
+    table = corvet(root, "ablate", "block").stdout
+    again = corvet(root, "ablate", "block", "--json")
+    results = json.loads(again.stdout)
+    assert [one["title"] for one in results] == ["RVT", "Block 3 fused", "Block 4 fused"]
+    assert "1 of 3" not in again.stderr
+    listed = command("dvc", "exp", "list", "--name-only", cwd=root).stdout.split()
+    assert sorted(listed) == sorted(one["experiment"] for one in results)
+    for one in results:
+        (line,) = [line for line in table.splitlines() if line.strip().startswith(one["title"])]
+        assert f"{one['metrics']['val_benchmark_mae']:.3f}" in line
+    assert len({one["metrics"]["val_benchmark_mae"] for one in results}) == 3
+    assert (root / "params.yaml").read_text() == settings
+    assert (bench.study.release.exists(), state(root)["state"]) == (False, "stale")
+    with closing(sqlite3.connect(root / "mlflow.db")) as registry:
+        assert sorted(name for (name,) in registry.execute("SELECT name FROM runs")) == sorted(
+            listed
+        )
+        assert not registry.execute("SELECT * FROM model_versions").fetchall()
