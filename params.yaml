@@ -51,6 +51,7 @@ train:
   self_training: null # rounds of learning from its own points on unread images
   # For heatmap:
   zoom: null # steps of the zoomed-in network, for each step of the first; 0 leaves it out
+  frozen: null # the encoder is a vision transformer that does not learn
   # For rvt:
   fusion: null # the block that is fused with the first: 2, 3 or 4; 0 for any other encoder
   orthogonal: null

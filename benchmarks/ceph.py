@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from ceph_scores import MM_A_PIXEL, reference
 from common import data_folder, points_of, predict, timed
-
-MM_A_PIXEL = 0.2
 
 
 def main() -> None:
@@ -30,42 +29,38 @@ def main() -> None:
 
 
 def first(count: int, ceph: Path, scratch: Path) -> list[Path]:
-    images = sorted((ceph / "train" / "images").iterdir())[:count]
+    """Every training film, and the labels of the first few."""
+    images = ceph / "train" / "images"
+    names = sorted(path.name for path in images.iterdir())[:count]
     points = pd.read_csv(ceph / "train" / "points.csv")
-    points[points.image.isin([one.name for one in images])].to_csv(scratch / "n.csv", index=False)
-    return [*images, scratch / "n.csv"]
+    points[points.image.isin(names)].to_csv(scratch / "n.csv", index=False)
+    return [images, scratch / "n.csv"]
 
 
 def report(answers: list[dict], ceph: Path) -> None:
-    doctors = pd.read_csv(ceph / "test1" / "points.csv")
-    reference = doctors.groupby(["image", "landmark"])[["x", "y"]].mean()
+    landmarks = list(answers[0]["points"])
+    truth = reference(ceph / "test1", landmarks)
     repeats = pd.read_csv(ceph / "repeats.csv")
     trained_on = {path.name for path in (ceph / "train" / "images").iterdir()}
     seen = set(repeats.image[repeats.same_film_as.isin(trained_on)])
-    errors = {}
-    for answer in answers:
-        name = Path(answer["file"]).name
-        truth = reference.loc[name].loc[list(answer["points"])].to_numpy()
-        errors[name] = np.linalg.norm(points_of(answer) - truth, axis=1) * MM_A_PIXEL
-    for title, names in (("all", errors.keys()), ("unseen", errors.keys() - seen)):
-        mm = np.array([errors[name] for name in names])
+    found = {Path(answer["file"]).name: answer for answer in answers}
+    for title, names in (("all", found.keys()), ("unseen", found.keys() - seen)):
+        misses = [points_of(found[name]) - truth[name] for name in names]
+        mm = np.linalg.norm(misses, axis=2) * MM_A_PIXEL
         print(f"{title} {len(mm)} films: MRE {mm.mean():.3f} mm, SDR {np.mean(mm <= 2):.1%}")
     print(f"given no number: {sum(bool(answer['flags']) for answer in answers)}")
     held = [
-        low <= facial_height_index(reference.loc[Path(answer["file"]).name]) <= high
-        for answer in answers
+        low <= facial_height_index(dict(zip(landmarks, truth[name], strict=True))) <= high
+        for name, answer in found.items()
         for low, high in answer["intervals"].values()
     ]
     if held:
         print(f"the interval holds the doctors' fhi on {np.mean(held):.1%}")
 
 
-def facial_height_index(points: pd.DataFrame) -> float:
-    back, front = (
-        np.linalg.norm(points.loc[start] - points.loc[end])
-        for start, end in (("sella", "gonion"), ("nasion", "menton"))
-    )
-    return float(back / front)
+def facial_height_index(points: dict[str, np.ndarray]) -> float:
+    back = np.linalg.norm(points["sella"] - points["gonion"])
+    return float(back / np.linalg.norm(points["nasion"] - points["menton"]))
 
 
 if __name__ == "__main__":

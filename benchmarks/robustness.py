@@ -37,12 +37,15 @@ def main() -> None:
     model = Model(parser.parse_args().model)
     dogs = [draw_dog(seed) for seed in range(DOGS)]
     truth = np.array([model.protocol.measure(dog.points)["vhs"] for dog in dogs])
+    drawn = None
     for title, change in CHANGES.items():
         films = [np.ascontiguousarray(change(dog)) for dog in dogs]
         found = np.array([p.indices.get("vhs", np.nan) for p in in_parallel(model.measure, films)])
         errors = np.abs(found - truth)[~np.isnan(found)]
         off = f", off by {errors.mean():.2f} (at most {errors.max():.2f})" if len(errors) else ""
-        print(f"{title}: {len(errors)} of {DOGS} measured{off}")
+        drawn = found if drawn is None else drawn
+        moved = f", moved by {np.nanmean(np.abs(found - drawn)):.3f}" if len(errors) else ""
+        print(f"{title}: {len(errors)} of {DOGS} measured{off}{moved}")
 
 
 if __name__ == "__main__":

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import dvc.api
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
+from dvc.scm import RevError
 
 from corvet.documents import read_yaml
 from corvet.errors import BadFileError, CorvetError
 from corvet.files import digest, file_digest
 from corvet.flows.stage_task import reproduce
 from corvet.learn.ablations import Variant
-from corvet.learn.recipe import from_preset
+from corvet.learn.recipe import HeatmapRecipe, Recipe, from_preset
 from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
@@ -23,7 +24,9 @@ from corvet.study.locks import exclusive
 
 # Nothing is registered, so no variant can become the candidate.
 STAGES = ["prepare", "train", "evaluate"]
-PAPERS_MODEL = {"preset": "rvt", "zoom": None, "self_training": None}
+PAPERS_MODEL = {"preset": "rvt", "self_training": None} | dict.fromkeys(
+    HeatmapRecipe.model_fields.keys() - Recipe.model_fields.keys()
+)
 
 
 class Result(NamedTuple):
@@ -64,23 +67,21 @@ def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) 
     changes = PAPERS_MODEL | variant.changes
     try:
         with chdir(study.root), Repo(str(study.root)) as repo:
+            # The copy holds only what git tracks, and these may not be committed yet.
+            repo.scm.add([str(study.lock_file), str(study.verdict)])
             repo.experiments.run(
                 targets=STAGES,
                 single_item=True,
                 params=[f"++train.{key}={json.dumps(value)}" for key, value in changes.items()],
                 name=name,
                 tmp_dir=True,
-                # The copy holds only what git tracks, and these may not be committed yet.
-                copy_paths=[
-                    str(path.relative_to(study.root)) for path in (study.lock_file, study.verdict)
-                ],
             )
     except DvcException as error:
         say(f"{variant.title} failed: {error}")
 
 
 def _metrics(study: Study, name: str) -> dict[str, Any] | None:
-    with Repo(str(study.root)) as repo:
-        if not repo.scm.has_rev(name):
-            return None
-    return dict(json.loads(dvc.api.read("reports/metrics.json", str(study.root), rev=name)))
+    try:
+        return dict(json.loads(dvc.api.read("reports/metrics.json", str(study.root), rev=name)))
+    except RevError:
+        return None

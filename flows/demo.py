@@ -23,8 +23,8 @@ FIRST_READS = 10
 
 # Small enough for a laptop's minutes; a real study keeps the defaults.
 QUICK = {
-    "prelabel": {"size": 192, "min_steps": 200, "zoom": 0, "self_training": 0},
-    "train": {"size": 256, "epochs": 0, "min_steps": 550, "zoom": 0.4},
+    "prelabel": {"size": 160, "min_steps": 200, "zoom": 0},
+    "train": {"size": 256, "epochs": 0, "min_steps": 450, "zoom": 0.45},
 }
 
 

@@ -104,8 +104,15 @@ class Bench:
         return " ".join(one.reason for one in status(self.study).notes)
 
 
+# For params.yaml, where a model is needed and its answers are not.
+UNTRAINED = {"preset": "heatmap", "encoder": "mobilenetv3_small_050", "pretrained": False}
+UNTRAINED |= {"size": 64, "epochs": 0, "min_steps": 2, "zoom": 0}
+
+
 def tiny_recipe(preset="heatmap", **changes):
     small = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "batch": 4}
+    if preset == "heatmap":
+        small["zoom_encoder"] = small["encoder"]
     short = {"epochs": 0, "min_steps": 6, "device": "cpu"}
     return from_preset({"preset": preset, **small, **short, **changes})
 

@@ -28,7 +28,7 @@ def release(study: Study) -> tuple[ModelCard, Evaluation, Cohort | None]:
 
     validation = [case for case in held.cases if case.split == "val"]
     confidences = [one.prediction.confidence for one in spread(outcome, validation, "Calibrating")]
-    model.calibration = Calibration(min_confidence=confidence_floor(confidences))
+    model.calibration = Calibration(validated=True, min_confidence=confidence_floor(confidences))
     # Validation is measured again, since the floor also decides how hard a film is searched.
     found = cohorts(list(spread(outcome, held.cases, "Evaluating")), model.protocol)
     evaluation = evaluate(

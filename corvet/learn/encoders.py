@@ -4,9 +4,10 @@ import logging
 from typing import Any, NamedTuple, cast
 
 import timm
+import torch
 import torchvision
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from timm.models import EfficientNetFeatures, FeatureInfo, MobileNetV3Features
+from timm.models import EfficientNetFeatures, FeatureInfo, MobileNetV3Features, VisionTransformer
 from torch import nn
 
 from corvet.errors import CorvetError
@@ -58,6 +59,17 @@ def feature_encoder(
     if isinstance(encoder, EfficientNetFeatures | MobileNetV3Features):
         encoder.blocks = encoder.blocks[: encoder.feature_info.get("stage")[-1]]
     return encoder
+
+
+def transformer_encoder(name: str, *, pretrained: bool, size: int) -> VisionTransformer:
+    """For images as near to `size` as its patches allow."""
+    with torch.device("meta"):
+        shape = _timm(name, pretrained=False)
+    if not isinstance(shape, VisionTransformer):
+        raise ValueError("`frozen: true` needs a plain vision transformer")
+    patch = cast(tuple[int, int], shape.patch_embed.patch_size)[0]
+    fitted = round(size / patch) * patch
+    return cast(VisionTransformer, _timm(name, pretrained=pretrained, img_size=fitted))
 
 
 def feature_info(encoder: nn.Module) -> FeatureInfo:

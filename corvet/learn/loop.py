@@ -61,7 +61,7 @@ class Trainer:
 
     def fit(self, network: Network, part: Part) -> None:
         """Train in place. Every process ends with the same weights, in evaluation mode."""
-        network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        network.to(memory_format=torch.channels_last).train()
         model = self.fabric.setup_module(network)
         optimiser: Any = self.fabric.setup_optimizers(
             torch.optim.AdamW(
@@ -94,9 +94,9 @@ class Trainer:
                 checkpoint.save({"states": states, "progress": vars(progress)})
             if progress.stopped:
                 break
-        kept = progress.best if progress.stopped else network.state_dict()
+        kept = progress.best if progress.stopped and progress.best else network.state_dict()
         # Each process has kept its own batch statistics.
-        network.load_state_dict(self.fabric.broadcast(kept) or {})
+        network.load_state_dict(self.fabric.broadcast(kept))
         network.eval()
         self.epochs += [Epoch(**epoch) for epoch in progress.epochs]
 
@@ -119,7 +119,7 @@ class Trainer:
             num_workers=loader_processes(fabric, self.recipe) if numbers else 0,
             pin_memory=fabric.device.type == "cuda",
         )
-        batches = map(fabric.to_device, loader)
+        batches = map(self._on_device, loader)
         if not fabric.is_global_zero:
             return batches
 
@@ -128,6 +128,9 @@ class Trainer:
 
         title = f"Training ({part.name})"
         return track(batches, title, total=part.steps, done=progress.step, note=latest)
+
+    def _on_device(self, batch: list[Tensor]) -> list[Tensor]:
+        return [one.to(self.fabric.device, non_blocking=True) for one in batch]
 
     def _rate(self, part: Part, step: int) -> float:
         if self.recipe.schedule == "constant":
@@ -160,7 +163,7 @@ class Trainer:
         total = 0.0
         for start in range(0, len(part.validation), part.batch):
             batch = default_collate(part.validation[start : start + part.batch])
-            views, *targets = self.fabric.to_device(batch)
+            views, *targets = self._on_device(batch)
             total += network.loss(network(views), *targets).item() * len(views)
         network.train()
         return total / len(part.validation) if part.validation else None

@@ -17,7 +17,7 @@ from corvet.measure.card import Zoom
 from corvet.measure.zoom import patch_views
 from corvet.parallel import in_parallel
 
-SHIFT = 0.13  # of a patch: about the most by which the first network misses
+SHIFT = 0.15  # of a patch: about the most by which the first network misses
 NEIGHBOURS = 0.5  # the weight of other landmarks that lie well inside a patch
 
 

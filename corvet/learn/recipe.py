@@ -15,6 +15,7 @@ from pydantic import (
 from corvet.documents import Document
 
 LIGHT_ENCODER = "mobilenetv3_large_100.ra_in1k"
+GENERAL_ENCODER = "vit_small_patch14_dinov2.lvd142m"
 
 
 class Recipe(Document):
@@ -62,7 +63,9 @@ class Recipe(Document):
 
 
 class HeatmapRecipe(Recipe):
+    frozen: bool  # the encoder is a vision transformer that does not learn
     zoom: float = Field(ge=0, le=10)  # steps of the zoomed-in network, for each of the first one's
+    zoom_encoder: str = LIGHT_ENCODER
 
 
 class RegressionRecipe(Recipe):
@@ -82,23 +85,25 @@ class RegressionRecipe(Recipe):
         return self.loss in ("both", "mse")
 
 
-_OURS = {"encoder": LIGHT_ENCODER, "batch": 4, "learning_rate": 0.003, "weight_decay": 0.05}
-_OURS |= {"schedule": "cosine"}
+_OURS = {"batch": 4, "learning_rate": 0.003, "weight_decay": 0.05, "schedule": "cosine"}
+_LIGHT = {"encoder": LIGHT_ENCODER, "frozen": False, "size": 320}
+
+# Tuned on a few labels, an encoder learns those films. Frozen, this one carries over to others.
+_GENERAL = {"encoder": GENERAL_ENCODER, "frozen": True, "size": 224}
 
 # Li & Zhang 2024. AdamW without decay is their Adam.
-_PAPER = {"size": 512, "batch": 16, "epochs": 1000, "min_steps": 1, "learning_rate": 3e-5}
+_PAPER: dict[str, Any] = {
+    "size": 512,
+    "batch": 16,
+    "epochs": 1000,
+    "min_steps": 1,
+    "learning_rate": 3e-5,
+}
 _PAPER |= {"weight_decay": 0.0, "schedule": "constant"}
 
 PRESETS: dict[str, tuple[type[Recipe], dict[str, Any]]] = {
-    "heatmap": (
-        HeatmapRecipe,
-        _OURS | {"size": 320, "epochs": 50, "min_steps": 1500, "zoom": 2.5},
-    ),
-    # With few labels, a coarser view carries over better to other clinics' films.
-    "few_shot": (
-        HeatmapRecipe,
-        _OURS | {"size": 256, "epochs": 0, "min_steps": 500, "zoom": 0.55, "self_training": 1},
-    ),
+    "heatmap": (HeatmapRecipe, _OURS | _LIGHT | {"epochs": 50, "min_steps": 1500, "zoom": 2.5}),
+    "few_shot": (HeatmapRecipe, _OURS | _GENERAL | {"epochs": 20, "min_steps": 500, "zoom": 0.6}),
     "rvt": (
         RegressionRecipe,
         _PAPER | {"encoder": "pvt_v2_b2.in1k", "fusion": 2, "orthogonal": True, "loss": "both"},

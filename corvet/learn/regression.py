@@ -6,12 +6,12 @@ from torch.nn import functional
 
 from corvet.arrays import Points
 from corvet.learn import encoders, geometry
+from corvet.learn.familiarity import Familiarity, texture
 from corvet.learn.network import Network
 from corvet.learn.recipe import RegressionRecipe
 from corvet.protocol.model import Protocol
 
 FUSED_CHANNELS = FUSED_CELLS = 16
-STRANGE = 1.4  # times as far from the usual features as nine training films in ten are
 
 
 class Fusion(nn.Module):
@@ -41,7 +41,6 @@ class RegressionNetwork(Network):
 
     start: Tensor
     colours: Tensor
-    usual: Tensor
 
     def __init__(self, recipe: RegressionRecipe, protocol: Protocol, start: Points) -> None:
         super().__init__()
@@ -63,18 +62,19 @@ class RegressionNetwork(Network):
             weights.data *= 0.01
         self.register_buffer("start", torch.tensor(start, dtype=torch.float32))
         self.register_buffer("colours", 255 * torch.tensor(encoders.colours(recipe.encoder)))
-        self.register_buffer("usual", torch.ones(2, features.shape[1]))
+        self.anatomy = Familiarity(features.shape[1], limit=1.5)
+        self.texture = Familiarity(2, limit=2.5)
         if not recipe.learns_points:
             self.answers = ("classes", "confidence")
 
-    def forward(self, views: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, views: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         mean, std = self.colours[:, :, None, None]
         features = self.body((views.float() - mean) / std)
         with torch.autocast(views.device.type, enabled=False):
-            return self.head(features.float()), features
+            return self.head(features.float()), features, texture(views.float())
 
     def loss(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
-        (raw, _), (points, classes) = outputs, targets
+        (raw, *_), (points, classes) = outputs, targets
         if not self.recipe.learns_points:
             return functional.cross_entropy(self._logits(raw), classes)
         squared_error = functional.mse_loss(self._points(raw), points)
@@ -84,21 +84,17 @@ class RegressionNetwork(Network):
         return entropy + self.recipe.mse_weight * squared_error
 
     def answer(self, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        raw, features = outputs
-        familiar = 1 / (1 + self._strangeness(features) ** 16)
+        raw, features, textures = outputs
+        familiar = self.anatomy(features) * self.texture(textures)
         if not self.recipe.learns_points:
             return self._logits(raw).softmax(1), familiar
         return self._points(raw), familiar.expand(-1, len(self.start))
 
-    def remember(self, features: Tensor) -> None:
-        """Note what training images look like: regression has no doubt of its own to give."""
-        spread = features.std(0, correction=0)
-        self.usual = torch.stack([features.mean(0), spread + 0.3 * spread.mean() + 1e-6])
-        self.usual[1] *= STRANGE * self._strangeness(features).quantile(0.9).clamp(min=0.1)
-
-    def _strangeness(self, features: Tensor) -> Tensor:
-        mean, spread = self.usual
-        return ((features - mean) / spread).square().mean(1, keepdim=True).sqrt()
+    def remember(self, outputs: list[tuple[Tensor, ...]]) -> None:
+        """Take these outputs as those of familiar images."""
+        _, features, textures = map(torch.cat, zip(*outputs, strict=True))
+        self.anatomy.remember(features)
+        self.texture.remember(textures)
 
     def _points(self, raw: Tensor) -> Tensor:
         points = self.start + self.recipe.size * raw.reshape(-1, *self.start.shape)

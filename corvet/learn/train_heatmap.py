@@ -4,39 +4,63 @@ import math
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from corvet.arrays import Points
 from corvet.images.decode import decode
 from corvet.images.film import Film
 from corvet.learn.export import Answering
-from corvet.learn.heatmap import HeatmapNetwork, ZoomNetwork
+from corvet.learn.frozen import FrozenNetwork
+from corvet.learn.heatmap import HeatmapNetwork
 from corvet.learn.job import Example, Job
 from corvet.learn.loop import Part, Trainer
 from corvet.learn.patches import Patches
+from corvet.learn.pyramid import PyramidNetwork, ZoomNetwork
 from corvet.learn.recipe import HeatmapRecipe
 from corvet.learn.samples import Samples, bend_for
 from corvet.learn.template import mean_shape
-from corvet.learn.trained import Trained
-from corvet.measure.calibration import MIN_CONFIDENCE
+from corvet.learn.trained import Checked, Trained
+from corvet.measure.calibration import Calibration
 from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom
 from corvet.measure.flags import flags
 from corvet.measure.locate import Locator, mean_points
 from corvet.progress import track
 
-ZOOM = Zoom(size=96, scale=2.4)
+ZOOM = Zoom(size=96, scale=2.8, trust=0.7)
+ZOOM_AFTER_FROZEN = ZOOM.model_copy(update={"trust": 0.85})  # its looks are the coarser
 PATCHES_A_VIEW = 6  # a step takes this many patches for each view in `batch`
 GUESSES_A_LABEL = 3  # at most, in a round of self-training
 LATER_ROUNDS = 2 / 3  # of the first one's learning rate
 
 
+def search_network(recipe: HeatmapRecipe, landmarks: int) -> HeatmapNetwork:
+    kind = FrozenNetwork if recipe.frozen else PyramidNetwork
+    return kind(recipe.encoder, pretrained=recipe.pretrained, landmarks=landmarks, size=recipe.size)
+
+
+def zoom_network(recipe: HeatmapRecipe, landmarks: int) -> HeatmapNetwork:
+    return ZoomNetwork(
+        recipe.zoom_encoder, pretrained=recipe.pretrained, landmarks=landmarks, size=ZOOM.size
+    )
+
+
 def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
     template = mean_shape([example.points for example in job.examples], recipe.size)
-    count, bend = len(job.examples), bend_for(len(job.examples))
-    network = HeatmapNetwork(recipe, landmarks=len(template), size=recipe.size)
-    rounds = 1 + (recipe.self_training if job.unread else 0)
+    networks = {NETWORK_FILE: _train_search(job, recipe, trainer, template)}
+    if not recipe.zoom:
+        return Trained(networks, template)
+    networks[ZOOM_FILE] = _train_zoom(job, recipe, trainer, template)
+    return Trained(networks, template, ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM)
+
+
+def _train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points) -> Checked:
+    network = search_network(recipe, len(template)).to(trainer.fabric.device)
+    count, rounds = len(job.examples), 1 + (recipe.self_training if job.unread else 0)
     for turn in range(rounds):
         examples = _with_guesses(job, network, template) if turn else job.examples
-        samples = Samples(examples, template, size=recipe.size, bend=bend, seed=recipe.seed + turn)
+        samples = Samples(
+            examples, template, size=recipe.size, bend=bend_for(count), seed=recipe.seed + turn
+        )
         part = Part(
             name=f"self_training_{turn}" if turn else "search",
             samples=samples,
@@ -46,36 +70,40 @@ def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
             batch=recipe.batch,
             learning_rate=recipe.learning_rate * (LATER_ROUNDS if turn else 1),
         )
-        trainer.fit(network, part)
-    networks = {NETWORK_FILE: (network, [samples[n][0][None] for n in range(4)])}
-    del samples, part  # their films make way for the patches'
-    if not recipe.zoom:
-        return Trained({**networks}, template)
-    patches = Patches(job.examples, template, ZOOM, bend=bend * 1.3, seed=recipe.seed)
-    magnifier, batch = ZoomNetwork(recipe, landmarks=len(template), size=ZOOM.size), recipe.batch
+        if isinstance(network, FrozenNetwork):
+            trainer.fit(network.head, network.encoded(part, seed=recipe.seed))
+        else:
+            trainer.fit(network, part)
+    return network, [samples[n][0][None] for n in range(3)]
+
+
+def _train_zoom(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points) -> Checked:
+    torch.manual_seed(recipe.seed)  # whether or not the parts before it were run in this process
+    count, network = len(job.examples), zoom_network(recipe, len(template))
+    patches = Patches(job.examples, template, ZOOM, bend=1.3 * bend_for(count), seed=recipe.seed)
     part = Part(
         name="zoom",
         samples=patches,
         validation=[patch for example in job.validation for patch in patches.plain(example)],
         steps=math.ceil(recipe.zoom * recipe.steps(count)),
         epoch_steps=recipe.epoch_steps(count * len(template) // PATCHES_A_VIEW),
-        batch=batch * PATCHES_A_VIEW,
+        batch=recipe.batch * PATCHES_A_VIEW,
         learning_rate=recipe.learning_rate,
     )
-    trainer.fit(magnifier, part)
-    check = np.stack([patch for patch, *_ in patches.plain(job.examples[0])])
-    return Trained({**networks, ZOOM_FILE: (magnifier, [check])}, template, ZOOM)
+    trainer.fit(network, part)
+    return network, [np.stack([patch for patch, *_ in patches.plain(job.examples[0])])]
 
 
 def _with_guesses(job: Job, network: HeatmapNetwork, template: Points) -> list[Example]:
     """The labels, and the network's own points on the unread films that it would not refuse."""
     locator = Locator(Answering(network).look, template, job.recipe.size)
+    strict = Calibration(validated=True)
 
     def guess(image: Path) -> Example | None:
         film = Film(decode(image).pixels)
-        looks = locator.locate(film, needed=MIN_CONFIDENCE)
+        looks = locator.locate(film, needed=strict.min_confidence)
         points = job.protocol.squared(mean_points(looks))
-        doubts = flags(points, looks, film.shape, job.protocol, min_confidence=MIN_CONFIDENCE)
+        doubts = flags(points, looks, film.shape, job.protocol, strict)
         return None if any(doubts) else Example(image, points)
 
     unread = track(job.unread, "Looking at unread images", total=len(job.unread))

@@ -58,5 +58,5 @@ def train_regression(job: Job, recipe: RegressionRecipe, trainer: Trainer) -> Tr
     views = [view[None].astype(np.float32) for view, *_ in films.kept[:REMEMBERED_FILMS]]
     with torch.no_grad():
         on_device = (trainer.fabric.to_device(torch.from_numpy(view)) for view in views)
-        network.remember(torch.cat([network(view)[1] for view in on_device]))
+        network.remember([network(view) for view in on_device])
     return Trained({NETWORK_FILE: (network, views[:3])}, start)

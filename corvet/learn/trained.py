@@ -6,8 +6,10 @@ from corvet.arrays import Floats, Points
 from corvet.learn.network import Network
 from corvet.measure.card import Zoom
 
+Checked = tuple[Network, list[Floats]]  # with batches on which to check its export
+
 
 class Trained(NamedTuple):
-    networks: dict[str, tuple[Network, list[Floats]]]  # by file name, with batches to check it on
+    networks: dict[str, Checked]  # by file name
     template: Points
     zoom: Zoom | None = None

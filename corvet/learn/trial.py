@@ -1,36 +1,40 @@
 """Try a recipe on a blank view, so that a wrong one fails before any work is done."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
 from corvet.errors import CorvetError
 from corvet.learn.encoders import is_encoder
 from corvet.learn.hardware import make_fabric
-from corvet.learn.heatmap import HeatmapNetwork
 from corvet.learn.network import Network
 from corvet.learn.recipe import AnyRecipe, HeatmapRecipe
 from corvet.learn.regression import RegressionNetwork
+from corvet.learn.train_heatmap import ZOOM, search_network, zoom_network
 from corvet.protocol.model import Protocol
 
 
 def try_recipe(recipe: AnyRecipe, protocol: Protocol) -> None:
     make_fabric(recipe)
-    if not is_encoder(recipe.encoder):
-        raise CorvetError(f"timm has no encoder {recipe.encoder!r}. Mend `encoder` in params.yaml.")
+    count, size = len(protocol.landmarks), recipe.size
+    if isinstance(recipe, HeatmapRecipe):
+        keys = "`encoder`, `frozen` or `size`"
+        _try(lambda: search_network(recipe, count), recipe.encoder, size, keys)
+        _try(lambda: zoom_network(recipe, count), recipe.zoom_encoder, ZOOM.size, "`zoom_encoder`")
+    else:
+        keys = "`encoder`, `fusion` or `size`"
+        start = np.zeros((count, 2))
+        _try(lambda: RegressionNetwork(recipe, protocol, start), recipe.encoder, size, keys)
+
+
+def _try(build: Callable[[], Network], encoder: str, size: int, keys: str) -> None:
+    if not is_encoder(encoder):
+        raise CorvetError(f"timm has no encoder {encoder!r}. Mend its name in params.yaml.")
     try:
         with torch.no_grad():
-            _network(recipe, protocol).eval()(torch.zeros(1, 1, recipe.size, recipe.size))
-    except (AssertionError, RuntimeError, TypeError, ValueError) as error:
-        pooled = not isinstance(recipe, HeatmapRecipe) and not recipe.fusion
-        fault = "cannot run" if pooled else "gives no feature maps"
-        fix = ", or set `fusion: 0`" if not pooled and not isinstance(recipe, HeatmapRecipe) else ""
+            build().eval()(torch.zeros(1, 1, size, size))
+    except (AssertionError, AttributeError, RuntimeError, TypeError, ValueError) as error:
         raise CorvetError(
-            f"{recipe.encoder} {fault} at {recipe.size} pixels ({error}). "
-            f"Mend `encoder` or `size` in params.yaml{fix}."
+            f"{encoder} cannot serve at {size} pixels ({error}). Mend {keys} in params.yaml."
         ) from None
-
-
-def _network(recipe: AnyRecipe, protocol: Protocol) -> Network:
-    if isinstance(recipe, HeatmapRecipe):
-        return HeatmapNetwork(recipe, landmarks=len(protocol.landmarks), size=recipe.size)
-    return RegressionNetwork(recipe, protocol, np.zeros((len(protocol.landmarks), 2)))

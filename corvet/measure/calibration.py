@@ -17,6 +17,7 @@ class ErrorInterval(Document):
 
 
 class Calibration(Record):
+    validated: bool = False
     min_confidence: float = MIN_CONFIDENCE  # of the landmarks on average, for there to be a number
     intervals: dict[str, ErrorInterval] = {}
 

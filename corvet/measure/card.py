@@ -22,6 +22,7 @@ class Training(Document):
 class Zoom(Document):
     size: int  # of a patch
     scale: float  # of a patch's pixels to the close view's
+    trust: float  # in a patch that the network is sure of. The rest stays with the wider looks.
 
 
 class ModelCard(Document):

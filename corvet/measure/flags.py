@@ -6,12 +6,16 @@ import numpy as np
 
 from corvet.arrays import Points
 from corvet.images import spaces
+from corvet.measure.calibration import Calibration
 from corvet.measure.locate import LOST, Sighting
 from corvet.protocol.model import Protocol
 
 MIN_LANDMARK_CONFIDENCE = 0.2  # of each landmark that an index uses
 EDGE = 0.015  # of the points' extent: a landmark this near the edge may really lie beyond it
-MAX_DRIFT = 0.06  # of an index between the close looks, as a share of it
+
+# Of an index between the close looks, as a share of it. An unvalidated model's value is only
+# rough, and is withheld where the looks are further apart than a miscounted vertebra puts them.
+MAX_DRIFT, MAX_ROUGH_DRIFT = 0.06, 0.2
 
 FLAGS = {
     "unreadable": "the file cannot be read as an image",
@@ -29,11 +33,10 @@ def flags(
     looks: list[Sighting],
     shape: tuple[int, ...],
     protocol: Protocol,
-    *,
-    min_confidence: float,
+    calibration: Calibration,
 ) -> Iterator[str]:
     confidence = np.mean([look.confidence for look in looks], axis=0)
-    if confidence.mean() < min_confidence:
+    if confidence.mean() < calibration.min_confidence:
         yield "not_recognised"
         return
     needed = sorted({n for line in protocol.lines for n in protocol.ends(line)})
@@ -44,8 +47,9 @@ def flags(
     if not spaces.inside(points[needed], shape, margin=-margin).all():
         yield "outside_image"
     values = protocol.measure(points)
+    drift = MAX_DRIFT if calibration.validated else MAX_ROUGH_DRIFT
     each = [list(protocol.measure(look.points).values()) for look in looks]
-    if not (np.ptp(each, axis=0) <= MAX_DRIFT * np.array(list(values.values()))).all():
+    if not (np.ptp(each, axis=0) <= drift * np.array(list(values.values()))).all():
         yield "unstable"
     ranges = {name: index.plausible for name, index in protocol.indices.items()}
     if not all(low <= values[name] <= high for name, (low, high) in ranges.items()):

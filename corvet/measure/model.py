@@ -49,18 +49,14 @@ class Model:
         self._magnifier = card.zoom and Magnifier(open_network(folder / ZOOM_FILE), card.zoom)
 
     def measure(self, pixels: Pixels, *, synthetic: bool = False) -> Prediction:
-        film, recipe, floor = (
-            Film(pixels),
-            self.card.training.recipe,
-            self.calibration.min_confidence,
-        )
+        film, recipe = Film(pixels), self.card.training.recipe
         synthetic = synthetic or self.card.synthetic
         if not recipe.learns_points:
             return self._classify(film, synthetic=synthetic)
         points, looks = (
             self._search(film) if isinstance(recipe, HeatmapRecipe) else self._regress(film)
         )
-        doubts = list(flags(points, looks, film.shape, self.protocol, min_confidence=floor))
+        doubts = list(flags(points, looks, film.shape, self.protocol, self.calibration))
         indices = {} if doubts else self.protocol.measure(points)
         if doubts:
             points = points.clip(0, 2 * spaces.centre(pixels.shape))

@@ -10,8 +10,6 @@ from corvet.images.film import Film
 from corvet.measure.card import Zoom
 from corvet.measure.runtime import Network
 
-TRUST = 0.7  # in a patch that the network is sure of. The rest stays with the wider looks.
-
 
 def patch_views(points: Points, frame: Floats, zoom: Zoom) -> list[Floats]:
     """A view round each point, lying as the close view `frame` does."""
@@ -30,4 +28,4 @@ class Magnifier:
         (seen,), (confidence,) = self.network(patches.astype(np.float32))
         middle = spaces.centre(patches.shape[2:])
         moves = (seen - middle) @ np.linalg.inv(views[0][:2, :2]).T
-        return np.asarray(points + TRUST * confidence[:, None] * moves)
+        return np.asarray(points + self.zoom.trust * confidence[:, None] * moves)

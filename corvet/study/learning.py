@@ -8,21 +8,28 @@ from corvet.files import digest, write_atomically
 from corvet.labels.reads import NamedPoints, in_order
 from corvet.learn.history import Epoch
 from corvet.learn.job import Example, Job
-from corvet.learn.recipe import LIGHT_ENCODER, AnyRecipe, RegressionRecipe
+from corvet.learn.recipe import AnyRecipe, RegressionRecipe, from_preset
 from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
 
 
+def _network(recipe: AnyRecipe) -> dict[str, object]:
+    return recipe.model_dump(include={"encoder", "frozen", "zoom_encoder"})
+
+
+TESTED = [_network(from_preset({"preset": preset})) for preset in ("heatmap", "few_shot")]
+
+
 def check_recipe(study: Study, recipe: AnyRecipe) -> None:
     """Try an unfamiliar network or hardware, once."""
-    regression = isinstance(recipe, RegressionRecipe)
-    if regression and recipe.loss != "mse" and not study.protocol.main.classes:
+    classless = not study.protocol.main.classes
+    if isinstance(recipe, RegressionRecipe) and recipe.loss != "mse" and classless:
         reason = f"`loss: {recipe.loss}` needs classes, and the protocol has none. Use `loss: mse`"
         raise BadFileError(study.params_file, reason)
-    usual = recipe.encoder == LIGHT_ENCODER and recipe.device != "cuda" and recipe.workers == 1
+    usual = _network(recipe) in TESTED and recipe.device != "cuda" and recipe.workers == 1
     tried = study.private / "recipes" / digest(recipe.model_dump_json())
-    if (regression or not usual) and not tried.exists():
+    if not usual and not tried.exists():
         from corvet.learn.trial import try_recipe
 
         try_recipe(recipe, study.protocol)

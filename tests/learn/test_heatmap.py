@@ -6,8 +6,8 @@ from PIL import Image
 from corvet.errors import CorvetError
 from corvet.images import spaces
 from corvet.learn import train_heatmap
-from corvet.learn.heatmap import HeatmapNetwork, ZoomNetwork
 from corvet.learn.history import History
+from corvet.learn.pyramid import ZoomNetwork
 from corvet.learn.recipe import LIGHT_ENCODER
 from corvet.learn.template import mean_shape
 from corvet.learn.train import train
@@ -26,12 +26,14 @@ def logits_at(x, y):
 
 
 def test_an_encoder_that_cannot_serve_is_named():
-    with pytest.raises(CorvetError, match="vit_tiny_patch16_224 gives no feature maps at 64"):
+    with pytest.raises(CorvetError, match="vit_tiny_patch16_224 cannot serve at 64"):
         try_recipe(tiny_recipe(encoder="vit_tiny_patch16_224"), load_protocol("vhs"))
+    with pytest.raises(CorvetError, match="needs a plain vision transformer"):
+        try_recipe(tiny_recipe("few_shot"), load_protocol("vhs"))
 
 
 def test_a_heatmap_decodes_to_its_centre_between_cells():
-    network = HeatmapNetwork(tiny_recipe(), landmarks=1, size=64)
+    network = train_heatmap.search_network(tiny_recipe(), 1)
     points, confidence = network.answer((torch.tensor(logits_at(21.3, 40.9))[None, None],))
     assert points[0, 0].tolist() == pytest.approx([21.3, 40.9], abs=0.02)
     assert confidence.item() == pytest.approx(0.8, abs=0.01)
@@ -39,14 +41,15 @@ def test_a_heatmap_decodes_to_its_centre_between_cells():
 
 def test_each_patch_answers_for_its_own_landmark():
     logits = [[logits_at(20 + 8 * patch, 20 + 8 * mark) for mark in range(3)] for patch in range(3)]
-    network = ZoomNetwork(tiny_recipe(), landmarks=3, size=64)
+    network = ZoomNetwork(LIGHT_ENCODER, pretrained=False, landmarks=3, size=64)
     (points,), _ = network.answer((torch.tensor(np.array(logits)),))
     assert points.numpy() == pytest.approx(np.array([[20, 20], [28, 28], [36, 36]]), abs=0.02)
 
 
 def test_only_the_first_level_of_a_pretrained_encoder_is_frozen():
-    recipe = tiny_recipe(encoder=LIGHT_ENCODER, pretrained=True)
-    weights = ZoomNetwork(recipe, landmarks=1, size=64).encoder.named_parameters()
+    weights = ZoomNetwork(
+        LIGHT_ENCODER, pretrained=True, landmarks=1, size=64
+    ).encoder.named_parameters()
     learning = {".".join(name.split(".")[:2]) for name, one in weights if one.requires_grad}
     assert learning == {"blocks.2", "blocks.3", "blocks.4"}
 
@@ -71,9 +74,7 @@ def test_self_training_learns_from_dogs_and_not_from_what_it_would_refuse(
     )
     settings = {"encoder": LIGHT_ENCODER, "pretrained": True, "size": 128, "min_steps": 240}
     extra = {"unread": [blank, *truth]}
-    train(
-        job_in(tmp_path, examples[:3], "few_shot", extra=extra, zoom=0, self_training=1, **settings)
-    )
+    train(job_in(tmp_path, examples[:3], extra=extra, zoom=0, self_training=1, **settings))
     guesses = [example for example in rounds[1] if example not in rounds[0]]
     vertebrae = [
         np.linalg.norm(one.points - truth[one.image], axis=1).mean()

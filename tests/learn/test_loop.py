@@ -16,6 +16,7 @@ from corvet.learn import checkpoint
 from corvet.learn.heatmap import HeatmapNetwork
 from corvet.learn.history import History
 from corvet.learn.job import Example
+from corvet.learn.pyramid import PyramidNetwork
 from corvet.learn.train import train
 from support import job_in
 
@@ -25,6 +26,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 PROGRAM = """
 import dataclasses, os, pickle, signal, sys
 from corvet.learn import checkpoint
+from corvet.learn.pyramid import PyramidNetwork
 from corvet.learn.train import train
 
 checkpoint.EVERY_SECONDS = 0
@@ -160,7 +162,7 @@ def test_early_stopping_keeps_the_best_epoch(alone, tmp_path):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 def test_mixed_precision_leaves_the_targets_exact(examples, tmp_path, monkeypatch, device):
-    seen, forward, loss = set(), HeatmapNetwork.forward, HeatmapNetwork.loss
+    seen, forward, loss = set(), PyramidNetwork.forward, HeatmapNetwork.loss
 
     def watched_forward(network, views):
         seen.add(("autocast", torch.is_autocast_enabled(device)))
@@ -170,7 +172,7 @@ def test_mixed_precision_leaves_the_targets_exact(examples, tmp_path, monkeypatc
         seen.add((outputs[0].dtype, targets[0].dtype))
         return loss(network, outputs, *targets)
 
-    monkeypatch.setattr(HeatmapNetwork, "forward", watched_forward)
+    monkeypatch.setattr(PyramidNetwork, "forward", watched_forward)
     monkeypatch.setattr(HeatmapNetwork, "loss", watched_loss)
     train(job_in(tmp_path, examples[:1], precision="mixed", device=device, min_steps=2, zoom=0))
     assert seen == {("autocast", True), ("autocast", False), (torch.float32, torch.float32)}

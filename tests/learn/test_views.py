@@ -15,7 +15,7 @@ from corvet.learn.samples import Samples, shuffled
 from corvet.learn.template import mean_shape
 from corvet.learn.train_heatmap import ZOOM
 from corvet.learn.train_regression import WholeFilms
-from corvet.measure.zoom import TRUST, Magnifier
+from corvet.measure.zoom import Magnifier
 from corvet.protocol.load import load_protocol
 from support import tiny_recipe
 
@@ -83,7 +83,7 @@ def test_from_a_patch_back_to_the_film(example):
 
     film, near = Film(np.array(Image.open(example.image))), example.points + np.array([5, -3])
     moved = Magnifier(network, ZOOM).refine(film, near, spaces.align(near, TEMPLATE))
-    assert near + (moved - near) / TRUST == pytest.approx(example.points, abs=0.2)
+    assert near + (moved - near) / ZOOM.trust == pytest.approx(example.points, abs=0.2)
 
 
 @settings(max_examples=20)

@@ -15,9 +15,17 @@ import pytest
 from PIL import Image
 
 from corvet.synthetic.dog import draw_dog
-from support import command, corvet, film, mat, points_with, reads_table, set_params, state
-
-UNTRAINED = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "min_steps": 2}
+from support import (
+    UNTRAINED,
+    command,
+    corvet,
+    film,
+    mat,
+    points_with,
+    reads_table,
+    set_params,
+    state,
+)
 
 
 @pytest.fixture
@@ -40,7 +48,7 @@ def test_from_no_read_to_the_first_prelabels(root, raw):
         "no pre-labeller" in corvet(root, "predict", raw, "--model", "prelabel", check=False).stderr
     )
 
-    set_params(root, prelabel={"size": 128, "min_steps": 120, "zoom": 0.3})
+    set_params(root, prelabel={"size": 128, "min_steps": 150, "zoom": 0.2})
     corvet(root, "add", reads_table(raw / "first.csv", [("0.png", "ana", dogs[0].points)]))
     command("dvc", "repro", "prelabel", cwd=root)
     proposed = json.loads((root / "data" / "prelabels.json").read_text())["images"]

@@ -22,7 +22,7 @@ from corvet.measure.model import Model
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
-from support import command, corvet, film, reads_table, set_params, state, table
+from support import UNTRAINED, command, corvet, film, reads_table, set_params, state, table
 
 VHS = load_protocol("vhs")
 SECRET = "Rexwell"
@@ -45,12 +45,7 @@ def released(home, truth):
     command("corvet", "init", root)
     set_params(
         root,
-        prelabel={
-            "encoder": "mobilenetv3_small_050",
-            "pretrained": False,
-            "size": 64,
-            "min_steps": 2,
-        },
+        prelabel=UNTRAINED,
         train={"size": 128, "epochs": 0, "min_steps": 260, "zoom": 0.3},
     )
     reads = [

@@ -1,0 +1,116 @@
+"""Corvet's model beside Li & Zhang's, trained for the same time and scored through `predict`."""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+from ceph_scores import MM_A_PIXEL, reference
+from common import data_folder, points_of, predict
+
+from corvet.learn.job import Example, Job
+from corvet.learn.loop import Trainer
+from corvet.learn.recipe import from_preset
+from corvet.learn.train import train
+from corvet.protocol.load import load_protocol
+from corvet.protocol.model import Protocol
+from corvet.synthetic.cohort import write_cohort
+
+
+class Task(NamedTuple):
+    protocol: Protocol
+    examples: list[Example]
+    images: Path
+    truth: dict[str, np.ndarray]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", choices=["ceph", "synthetic"])
+    parser.add_argument("--seconds", type=float, default=1200, help="of training, for each model")
+    parser.add_argument("--scratch-pvt", action="store_true", help="train RVT from random weights")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch, seconds = Path(name), options.seconds
+        task = ceph() if options.data == "ceph" else synthetic(scratch)
+
+        def score(title: str, settings: dict, limit: float = np.inf) -> None:
+            spent = timed_training(task, settings, folder := scratch / title, limit)
+            steps, took = sum(map(len, spent.values())), sum(map(sum, spent.values()))
+            print(f"{title}: {steps} steps in {took:.0f} s, {errors(task, folder)}", flush=True)
+
+        trial = timed_training(task, ours(12, zoom=1), scratch / "trial", np.inf)
+        search, zoom = (np.median(trial[part]) for part in ("search", "zoom"))
+        score("Corvet", ours(seconds / (search + zoom), zoom=1), seconds)
+        score("Corvet, a tenth of the time", ours(seconds / 10 / search, zoom=0), seconds / 10)
+        score("RVT", {"preset": "rvt", "pretrained": not options.scratch_pvt}, seconds)
+        score("ResNet50", {"preset": "resnet50"}, seconds)
+
+
+def ours(steps: float, *, zoom: float) -> dict:
+    return {"preset": "heatmap", "epochs": 0, "min_steps": int(0.97 * steps), "zoom": float(zoom)}
+
+
+def timed_training(task: Task, settings: dict, folder: Path, limit: float) -> dict[str, list]:
+    """The seconds of each step of each part. No step starts after `limit` seconds of them."""
+    spent: dict[str, list] = {}
+    batches = Trainer._batches
+
+    def until_the_limit(trainer: Trainer, part, progress) -> Iterator:
+        mine, last = spent.setdefault(part.name, []), time.perf_counter()
+        for batch in batches(trainer, part, progress):
+            yield batch
+            mine.append(-last + (last := time.perf_counter()))
+            if sum(map(sum, spent.values())) > limit:
+                return
+
+    job = Job(
+        recipe=from_preset(settings),
+        protocol=task.protocol,
+        examples=task.examples,
+        synthetic=task.protocol.name == "vhs",
+        folder=folder,
+        checkpoints=folder.with_name("checkpoints"),
+        fingerprint=folder.name,
+    )
+    with patch.object(Trainer, "_batches", until_the_limit):
+        train(job)
+    return spent
+
+
+def errors(task: Task, folder: Path) -> str:
+    """Of every image, refused or not."""
+    protocol, answers = task.protocol, predict(folder, task.images, str(folder))[1]
+    pairs = [(points_of(answer), task.truth[Path(answer["file"]).name]) for answer in answers]
+    pixels = np.array([np.linalg.norm(found - true, axis=1) for found, true in pairs])
+    if protocol.name == "ceph":
+        return (
+            f"MRE {pixels.mean() * MM_A_PIXEL:.2f} mm, SDR {np.mean(pixels * MM_A_PIXEL <= 2):.1%}"
+        )
+    vertebrae = pixels / [[protocol.unit(true)] for _, true in pairs]
+    vhs = [protocol.measure(found)["vhs"] - protocol.measure(true)["vhs"] for found, true in pairs]
+    return f"{vertebrae.mean():.3f} vertebrae a point, VHS off by {np.abs(vhs).mean():.3f}"
+
+
+def ceph() -> Task:
+    folder, protocol = data_folder() / "ceph", load_protocol("ceph")
+    taught, truth = (
+        reference(folder / part, list(protocol.landmarks)) for part in ("train", "test1")
+    )
+    examples = [Example(folder / "train" / "images" / name, one) for name, one in taught.items()]
+    return Task(protocol, examples, folder / "test1" / "images", truth)
+
+
+def synthetic(scratch: Path) -> Task:
+    taught = write_cohort(scratch / "train", count=150, seed=11)
+    examples = [Example(scratch / "train" / "images" / name, one) for name, one in taught.items()]
+    truth = write_cohort(scratch / "test", count=100, seed=12)
+    return Task(load_protocol("vhs"), examples, scratch / "test" / "images", truth)
+
+
+if __name__ == "__main__":
+    main()
