@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +26,10 @@ def main() -> None:
     options = parser.parse_args()
     model, files = Model(options.model), find_images([options.images])[:40]
 
-    def ours(file: Path) -> object:
-        return measure_file(model, file)
-
+    ours = partial(measure_file, model)
+    threaded = partial(measure_file, Model(options.model, threads=os.cpu_count() or 1))
     print(f"On {os.cpu_count()} cores: one film at a time, and a folder")
-    print(f"Corvet: {alone(ours, files):.0f}, {together(ours, files):.0f}")
+    print(f"Corvet: {alone(threaded, files):.0f}, {together(ours, files):.0f}")
     for title, block in (("all four blocks", 4), ("cut after the second block", 2)):
         rvt = eager_rvt(model, block)
         torch.set_num_threads(os.cpu_count() or 1)

@@ -52,10 +52,11 @@ def command(
     """
     from corvet.measure.batch import find_images, measure_file
     from corvet.measure.model import Model
-    from corvet.parallel import in_parallel
+    from corvet.parallel import WORKERS, in_parallel
     from corvet.registry.resolve import resolve
 
-    model, files = Model(resolve(reference, folder)), find_images(paths)
+    source, files = resolve(reference, folder), find_images(paths)
+    model = Model(source, threads=max(1, WORKERS // len(files)))
     saved = entry = None
     if scorer:
         from corvet.reports.scorer import ScorerTable

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ ENCODED_TOGETHER = 4
 class FrozenHead(HeatmapNetwork):
     """`forward` takes features, where other networks take views."""
 
-    sigma = 1.2
+    sigma = 2.0  # with a sharper target, its peak hops between vertebrae from look to look
 
     def __init__(self, channels: int, *, landmarks: int, size: int) -> None:
         super().__init__(size)
@@ -53,6 +54,8 @@ class Encoded(Dataset[Sample]):
 
 
 class FrozenNetwork(HeatmapNetwork):
+    radius = 6.0
+
     def __init__(self, encoder: str, *, pretrained: bool, landmarks: int, size: int) -> None:
         super().__init__(size)
         self.encoder = encoders.transformer_encoder(encoder, pretrained=pretrained, size=size)
@@ -92,4 +95,4 @@ class FrozenNetwork(HeatmapNetwork):
         maps = self.encoder.forward_intermediates(
             images.expand(-1, 3, -1, -1), self._levels, norm=True, intermediates_only=True
         )
-        return torch.cat(maps, 1)
+        return torch.cat(cast(list[Tensor], maps), 1)

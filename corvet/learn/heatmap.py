@@ -9,13 +9,13 @@ from torch.nn import functional
 from corvet.learn.network import Network
 
 STRIDE = 4  # view pixels to a heatmap cell
-RADIUS = 3.5  # of the window round a peak that gives its position and confidence, in cells
 
 
 class HeatmapNetwork(Network):
     """`forward` gives a logit for each landmark and cell."""
 
     sigma = 1.0  # of the target, in cells
+    radius = 3.5  # of the window round a peak that gives its position and confidence
     centres: Tensor
 
     def __init__(self, size: int) -> None:
@@ -45,7 +45,7 @@ class HeatmapNetwork(Network):
         return points, mass / (heat.sum((2, 3)) + (-top).exp())
 
     def _centroid(self, heat: Tensor, near: Tensor) -> tuple[Tensor, Tensor]:
-        window = (RADIUS + 0.5 - ((self.centres - near[..., None]) / STRIDE).abs()).clamp(0, 1)
+        window = (self.radius + 0.5 - ((self.centres - near[..., None]) / STRIDE).abs()).clamp(0, 1)
         weights = heat * window[:, :, 0, None, :] * window[:, :, 1, :, None]
         margins = torch.stack([weights.sum(2), weights.sum(3)], 2)
         mass = margins.sum(-1)

@@ -102,7 +102,7 @@ _PAPER: dict[str, Any] = {
 _PAPER |= {"weight_decay": 0.0, "schedule": "constant"}
 
 PRESETS: dict[str, tuple[type[Recipe], dict[str, Any]]] = {
-    "heatmap": (HeatmapRecipe, _OURS | _LIGHT | {"epochs": 50, "min_steps": 1500, "zoom": 2.5}),
+    "heatmap": (HeatmapRecipe, _OURS | _LIGHT | {"epochs": 50, "min_steps": 2000, "zoom": 2.0}),
     "few_shot": (HeatmapRecipe, _OURS | _GENERAL | {"epochs": 20, "min_steps": 500, "zoom": 0.6}),
     "rvt": (
         RegressionRecipe,

@@ -96,7 +96,7 @@ def _train_zoom(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Poi
 
 def _with_guesses(job: Job, network: HeatmapNetwork, template: Points) -> list[Example]:
     """The labels, and the network's own points on the unread films that it would not refuse."""
-    locator = Locator(Answering(network).look, template, job.recipe.size)
+    locator = Locator(Answering(network).look, template, job.recipe)
     strict = Calibration(validated=True)
 
     def guess(image: Path) -> Example | None:

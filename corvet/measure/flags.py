@@ -13,9 +13,8 @@ from corvet.protocol.model import Protocol
 MIN_LANDMARK_CONFIDENCE = 0.2  # of each landmark that an index uses
 EDGE = 0.015  # of the points' extent: a landmark this near the edge may really lie beyond it
 
-# Of an index between the close looks, as a share of it. An unvalidated model's value is only
-# rough, and is withheld where the looks are further apart than a miscounted vertebra puts them.
-MAX_DRIFT, MAX_ROUGH_DRIFT = 0.06, 0.2
+# Of an index between the close looks, as a share of it. An unvalidated model's value is only rough.
+MAX_DRIFT, MAX_ROUGH_DRIFT = 0.06, 0.12
 
 FLAGS = {
     "unreadable": "the file cannot be read as an image",

@@ -7,6 +7,7 @@ import numpy as np
 from corvet.arrays import Floats, Points
 from corvet.images import spaces
 from corvet.images.film import Film
+from corvet.learn.recipe import HeatmapRecipe, Recipe
 from corvet.measure.runtime import Network
 
 # Below this mean confidence, or what a number needs, the film is searched in parts and turned.
@@ -47,7 +48,7 @@ class Sighting:
 class Locator:
     network: Network
     template: Points
-    size: int
+    recipe: Recipe
 
     def locate(self, film: Film, *, needed: float) -> list[Sighting]:
         """Several close looks. Their mean is better than each, and their agreement is evidence."""
@@ -58,10 +59,13 @@ class Locator:
             wide.sort(key=lambda sighting: -sighting.score)
             closer = [self._look_closer(film, one) for one in (best, *wide[:CANDIDATES])]
             best = max([best, *closer], key=lambda sighting: sighting.merit)
-        return [best, *(self._look_closer(film, best, glance) for glance in GLANCES)]
+        # A frozen encoder's coarse grid gains from a third look; a pyramid's does not.
+        coarse = isinstance(self.recipe, HeatmapRecipe) and self.recipe.frozen
+        glances = GLANCES if coarse else GLANCES[:1]
+        return [best, *(self._look_closer(film, best, glance) for glance in glances)]
 
     def _search(self, film: Film, orientation: Floats, part: Floats | None = None) -> Sighting:
-        view = spaces.whole_film(film.shape, self.size, orientation)
+        view = spaces.whole_film(film.shape, self.recipe.size, orientation)
         if part is not None:
             view = spaces.affine(view[:2, :2] * PART_ZOOM, part, self._middle)
         return self._look(film, view, orientation)
@@ -71,7 +75,7 @@ class Locator:
         return self._look(film, view, sighting.orientation)
 
     def _look(self, film: Film, view: Floats, orientation: Floats) -> Sighting:
-        seen = self.network(film.view(view, self.size)[None, None].astype(np.float32))
+        seen = self.network(film.view(view, self.recipe.size)[None, None].astype(np.float32))
         points, confidence = spaces.apply(np.linalg.inv(view), seen[0][0]), seen[1][0]
         mirrored = bool(np.linalg.det(orientation) < 0)
         # Weighted, so that one lost landmark cannot wreck the next view.
@@ -83,7 +87,7 @@ class Locator:
 
     @property
     def _middle(self) -> Floats:
-        return spaces.centre((self.size, self.size))
+        return spaces.centre((self.recipe.size, self.recipe.size))
 
 
 def mean_points(looks: list[Sighting]) -> Points:

@@ -38,15 +38,20 @@ class Prediction(Document):
 
 
 class Model:
-    """A model folder, opened. Safe to use from several threads."""
+    """A model folder, opened. Safe to use from several threads.
 
-    def __init__(self, folder: Path) -> None:
+    A core an image is fastest for many images. `threads` puts several on one.
+    """
+
+    def __init__(self, folder: Path, *, threads: int = 1) -> None:
         self.card = card = ModelCard.load(folder)
         self.protocol = card.protocol
         self.calibration = Calibration.load(folder / CALIBRATION_FILE)
-        self._network = open_network(folder / NETWORK_FILE)
-        self._locator = Locator(self._network, np.array(card.template), card.size)
-        self._magnifier = card.zoom and Magnifier(open_network(folder / ZOOM_FILE), card.zoom)
+        self._network = open_network(folder / NETWORK_FILE, threads)
+        self._locator = Locator(self._network, np.array(card.template), card.training.recipe)
+        self._magnifier = card.zoom and Magnifier(
+            open_network(folder / ZOOM_FILE, threads), card.zoom
+        )
 
     def measure(self, pixels: Pixels, *, synthetic: bool = False) -> Prediction:
         film, recipe = Film(pixels), self.card.training.recipe

@@ -12,10 +12,11 @@ from corvet.errors import BadFileError
 Network = Callable[[Floats], list[Floats]]
 
 
-def open_network(path: Path) -> Network:
+def open_network(path: Path, threads: int = 1) -> Network:
     options = onnxruntime.SessionOptions()
-    # Callers spread images over the cores. One thread each also keeps results the same anywhere.
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    # Or one network's idle threads would take the cores from the next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
     try:
         session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
