@@ -4,6 +4,7 @@ import argparse
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -37,16 +38,23 @@ def main() -> None:
         template = mean_shape(list(dogs.values()), recipe.size)
         samples = Samples(examples, template, size=recipe.size, bend=bend_for(len(dogs)), seed=0)
         part = Part("timed", samples, [], 2 * steps, steps, recipe.batch, recipe.learning_rate)
-        for title, loop in (("A plain fp32 loop", plain_loop), ("Corvet's loop", our_loop)):
+        loops = {
+            "A plain fp32 loop": partial(plain_loop, workers=0),
+            "The same with 4 loader processes": partial(plain_loop, workers=4),
+            "Corvet's loop": our_loop,
+        }
+        for title, loop in loops.items():
             network = search_network(recipe, len(template))
             warm, done = loop(network, part, recipe, scratch)
             print(f"{title}: {steps * recipe.batch / (done - warm):.0f} images a second")
 
 
-def plain_loop(network, part, recipe, scratch) -> list[float]:
+def plain_loop(network, part, recipe, scratch, *, workers: int) -> list[float]:
     """When each epoch ended."""
     optimiser, ends = torch.optim.AdamW(network.to(recipe.device).train().parameters()), []
-    loader = DataLoader(part.samples, part.batch, sampler=range(part.steps * part.batch))
+    loader = DataLoader(
+        part.samples, part.batch, sampler=range(part.steps * part.batch), num_workers=workers
+    )
     for step, batch in enumerate(loader, 1):
         views, *targets = (one.to(recipe.device) for one in batch)
         loss = network.loss(network(views), *targets)

@@ -43,12 +43,18 @@ def main() -> None:
             steps, took = sum(map(len, spent.values())), sum(map(sum, spent.values()))
             print(f"{title}: {steps} steps in {took:.0f} s, {errors(task, folder)}", flush=True)
 
+        rvt = {"preset": "rvt", "pretrained": not options.scratch_pvt}
+        score("RVT" + " from random weights" * options.scratch_pvt, rvt, seconds)
+        score("ResNet50", {"preset": "resnet50"}, seconds)
         trial = timed_training(task, ours(12, zoom=1), scratch / "trial", np.inf)
         search, zoom = (np.median(trial[part]) for part in ("search", "zoom"))
-        score("Corvet", ours(seconds / (search + zoom), zoom=1), seconds)
-        score("Corvet, a tenth of the time", ours(seconds / 10 / search, zoom=0), seconds / 10)
-        score("RVT", {"preset": "rvt", "pretrained": not options.scratch_pvt}, seconds)
-        score("ResNet50", {"preset": "resnet50"}, seconds)
+        ratio = from_preset({"preset": "heatmap"}).zoom
+        score("Corvet", ours(seconds / (search + ratio * zoom), zoom=ratio), seconds)
+        score(
+            "Corvet, a tenth of the time and no zoom",
+            ours(seconds / 10 / search, zoom=0),
+            seconds / 10,
+        )
 
 
 def ours(steps: float, *, zoom: float) -> dict:

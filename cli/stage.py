@@ -13,4 +13,7 @@ def command(folder: Path, name: str) -> None:
     from corvet.stages.runner import run_stage
     from corvet.study.folder import Study
 
-    run_stage(Study(folder), name)
+    try:
+        run_stage(Study(folder), name)
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None  # as shells do, so that a caller can tell it from a fault

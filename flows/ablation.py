@@ -1,6 +1,10 @@
 """Run variants of the paper's model as DVC experiments, each in a copy of the study."""
 
 import json
+import os
+import re
+import subprocess
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from typing import Any, NamedTuple
@@ -9,6 +13,7 @@ import dvc.api
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from dvc.scm import RevError
+from scmrepo.exceptions import SCMError
 
 from corvet.documents import read_yaml
 from corvet.errors import BadFileError, CorvetError
@@ -37,18 +42,33 @@ class Result(NamedTuple):
 
 def ablate(study: Study, variants: list[Variant], say: Callable[[str], None]) -> Iterator[Result]:
     study.check()
+    _ensure_git_identity(study)
     with exclusive(study, "run"):
         reproduce(study.root, "split", single_item=False)
         labelled = TrainingSet.load(study.training)
         if not labelled.points:
             raise CorvetError("The study has too few labels to train on. See `corvet status`.")
+        settings = file_digest(study.params_file)
         names = [_name(study, labelled, variant) for variant in variants]
         for n, (variant, name) in enumerate(zip(variants, names, strict=True), 1):
             if (metrics := _metrics(study, name)) is None:
+                if file_digest(study.params_file) != settings:
+                    raise CorvetError("params.yaml has changed since the start. Run this again.")
                 say(f"{n} of {len(variants)}: {variant.title}")
                 _run(study, variant, name, say)
                 metrics = _metrics(study, name)
             yield Result(variant.title, name, metrics)
+
+
+def _ensure_git_identity(study: Study) -> None:
+    """An experiment is a commit, and a study works without an author."""
+    for key, value in (("name", "Corvet"), ("email", "corvet@localhost")):
+        asked = subprocess.run(
+            ["git", "config", f"user.{key}"], cwd=study.root, capture_output=True
+        )
+        if not asked.stdout.strip():
+            for role in ("AUTHOR", "COMMITTER"):
+                os.environ.setdefault(f"GIT_{role}_{key.upper()}", value)
 
 
 def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
@@ -68,7 +88,8 @@ def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) 
     try:
         with chdir(study.root), Repo(str(study.root)) as repo:
             # The copy holds only what git tracks, and these may not be committed yet.
-            repo.scm.add([str(study.lock_file), str(study.verdict)])
+            needed = [study.lock_file, study.verdict, study.root / study.params.protocol]
+            repo.scm.add([str(path) for path in needed if path.is_file()])
             repo.experiments.run(
                 targets=STAGES,
                 single_item=True,
@@ -76,7 +97,10 @@ def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) 
                 name=name,
                 tmp_dir=True,
             )
-    except DvcException as error:
+    except (DvcException, SCMError) as error:
+        # DVC ignores Ctrl-C while a stage runs, and tells only how the stage exited.
+        if re.search(r"exited with (130|-2)\b", "".join(traceback.format_exception(error))):
+            raise KeyboardInterrupt from None
         say(f"{variant.title} failed: {error}")
 
 

@@ -30,6 +30,10 @@ class Film:
             half = (width // 2, height // 2)
             self._levels.append(cv2.resize(self._levels[-1], half, interpolation=cv2.INTER_AREA))
 
+    @property
+    def nbytes(self) -> int:
+        return sum(level.nbytes for level in self._levels)
+
     def forget_detail(self, *, beyond: float) -> None:
         """Free the levels that no view at a zoom up to `beyond` would use."""
         self._levels = self._levels[self._level_for(beyond) :]

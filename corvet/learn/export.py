@@ -32,23 +32,26 @@ class Answering(nn.Module):
         return [answer.cpu().numpy() for answer in self(torch.from_numpy(views).to(device))]
 
 
-def export(network: Network, path: Path, batches: list[Floats]) -> None:
-    """The file takes batches of the shape of these. It is checked on each."""
-    answering = Answering(network).cpu()
+def write_onnx(network: Network, path: Path, views: Floats) -> None:
+    """The file takes batches of the shape of `views`."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # The tracing exporter is several times faster, and writes no source paths into the file.
         torch.onnx.export(
-            answering,
-            (torch.from_numpy(batches[0]),),
+            Answering(network).cpu(),
+            (torch.from_numpy(views),),
             str(path),
             dynamo=False,
             opset_version=17,
             input_names=["views"],
             output_names=list(network.answers),
         )
+
+
+def export(network: Network, path: Path, batches: list[Floats]) -> None:
+    write_onnx(network, path, batches[0])
     exported, wanted = (
-        [look(views) for views in batches] for look in (open_network(path), answering.look)
+        [look(views) for views in batches] for look in (open_network(path), Answering(network).look)
     )
     for n, name in enumerate(network.answers):
         # The median, since rounding may tip a landmark between two equal peaks.

@@ -16,7 +16,9 @@ class Familiarity(nn.Module):
 
     def remember(self, descriptions: Tensor) -> None:
         spread = descriptions.std(0, correction=0)
-        self.usual = torch.stack([descriptions.mean(0), spread + 0.3 * spread.mean() + 1e-6])
+        # Well above rounding, even for one image.
+        floor = 0.3 * spread.mean() + 0.01 * descriptions.abs().mean() + 1e-6
+        self.usual = torch.stack([descriptions.mean(0), spread + floor])
         self.usual[1] *= self._limit * self._distance(descriptions).quantile(0.9).clamp(min=0.1)
 
     def forward(self, descriptions: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ import os
 import platform
 from typing import Literal
 
+import cv2
 import torch
 from lightning.fabric import Fabric
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
@@ -49,6 +50,7 @@ def make_fabric(recipe: Recipe) -> Fabric:
 def tune_process(fabric: Fabric) -> None:
     if fabric.device.type == "cuda":
         torch.backends.cudnn.benchmark = True
+        cv2.setNumThreads(0)  # its thread pool does not survive the loaders' fork
     # glibc returns each large tensor to the system and faults it in again: a third of a step.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

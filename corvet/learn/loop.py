@@ -96,7 +96,7 @@ class Trainer:
                 break
         kept = progress.best if progress.stopped and progress.best else network.state_dict()
         # Each process has kept its own batch statistics.
-        network.load_state_dict(self.fabric.broadcast(kept))
+        network.load_state_dict(self.fabric.broadcast({k: v.cpu() for k, v in kept.items()}))
         network.eval()
         self.epochs += [Epoch(**epoch) for epoch in progress.epochs]
 
@@ -112,11 +112,14 @@ class Trainer:
         """The processes take turns at the samples, so a step sees the same ones on any number."""
         fabric, last = self.fabric, progress.step if progress.stopped else part.steps
         numbers = range(progress.step * part.batch, last * part.batch)
+        workers = loader_processes(fabric, self.recipe) if numbers else 0
         loader = DataLoader(
             part.samples,
             batch_size=part.batch // fabric.world_size,
             sampler=numbers[fabric.global_rank :: fabric.world_size],
-            num_workers=loader_processes(fabric, self.recipe) if numbers else 0,
+            num_workers=workers,
+            # Forked, they share the decoded films. Spawned, each would get a copy.
+            multiprocessing_context="fork" if workers else None,
             pin_memory=fabric.device.type == "cuda",
         )
         batches = map(self._on_device, loader)

@@ -12,12 +12,13 @@ from corvet.images.film import Film
 from corvet.learn import augment
 from corvet.learn.job import Example
 from corvet.learn.loop import Sample
-from corvet.learn.samples import KEPT_FILMS, shuffled
+from corvet.learn.samples import shuffled
 from corvet.measure.card import Zoom
 from corvet.measure.zoom import patch_views
 from corvet.parallel import in_parallel
 
 SHIFT = 0.15  # of a patch: about the most by which the first network misses
+MOST_BYTES = 2**31  # about a thousand large films; the rest are left out
 NEIGHBOURS = 0.5  # the weight of other landmarks that lie well inside a patch
 
 
@@ -35,7 +36,11 @@ class Patches(Dataset[Sample]):
     ) -> None:
         self._template, self._zoom, self._bend, self._seed = template, zoom, bend, seed
         # Decoding a film for one patch would take longer than learning from it.
-        self._regions = list(in_parallel(self._load, examples[:KEPT_FILMS]))
+        self._regions, held = list[Region](), 0
+        for region in in_parallel(self._load, examples):
+            self._regions.append(region)
+            if (held := held + region.film.nbytes) > MOST_BYTES:
+                break
 
     def __getitem__(self, number: int) -> Sample:
         random, size = np.random.default_rng([self._seed, number, 1]), self._zoom.size

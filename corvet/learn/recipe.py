@@ -67,6 +67,12 @@ class HeatmapRecipe(Recipe):
     zoom: float = Field(ge=0, le=10)  # steps of the zoomed-in network, for each of the first one's
     zoom_encoder: str = LIGHT_ENCODER
 
+    @model_validator(mode="after")
+    def _check_frozen(self) -> Self:
+        if self.frozen and not self.pretrained:
+            raise ValueError("a frozen encoder must be pretrained. Use `preset: heatmap`")
+        return self
+
 
 class RegressionRecipe(Recipe):
     fusion: Literal[0, 2, 3, 4]  # the block whose features join the first block's
@@ -103,7 +109,7 @@ _PAPER |= {"weight_decay": 0.0, "schedule": "constant"}
 
 PRESETS: dict[str, tuple[type[Recipe], dict[str, Any]]] = {
     "heatmap": (HeatmapRecipe, _OURS | _LIGHT | {"epochs": 50, "min_steps": 2000, "zoom": 2.0}),
-    "few_shot": (HeatmapRecipe, _OURS | _GENERAL | {"epochs": 20, "min_steps": 500, "zoom": 0.6}),
+    "few_shot": (HeatmapRecipe, _OURS | _GENERAL | {"epochs": 20, "min_steps": 500, "zoom": 0.8}),
     "rvt": (
         RegressionRecipe,
         _PAPER | {"encoder": "pvt_v2_b2.in1k", "fusion": 2, "orthogonal": True, "loss": "both"},

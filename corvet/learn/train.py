@@ -1,10 +1,12 @@
 """From labelled images to a model folder."""
 
+import re
 import shutil
 from functools import partial
 
 import torch
 from lightning.fabric import Fabric
+from torch.multiprocessing.spawn import ProcessRaisedException
 
 from corvet.errors import CorvetError
 from corvet.learn.export import export
@@ -17,20 +19,21 @@ from corvet.learn.train_heatmap import train_heatmap
 from corvet.learn.train_regression import train_regression
 from corvet.measure.card import CARD_FILE, ModelCard, Training
 
+NO_MEMORY = "The GPU ran out of memory. Lower `batch` or `size` in params.yaml."
+
 
 def train(job: Job) -> None:
-    if fault := make_fabric(job.recipe).launch(partial(_work_or_fault, job=job)):
-        raise CorvetError(fault)
-    shutil.rmtree(job.checkpoints, ignore_errors=True)
-
-
-def _work_or_fault(fabric: Fabric, job: Job) -> str | None:
-    """An error raised in another process would reach the user as a traceback."""
     try:
-        _work(fabric, job)
-    except CorvetError as error:
-        return str(error)
-    return None
+        make_fabric(job.recipe).launch(partial(_work, job=job))
+    except torch.OutOfMemoryError:
+        raise CorvetError(NO_MEMORY) from None
+    except ProcessRaisedException as error:  # it holds another process's traceback, as text
+        if "OutOfMemoryError" in error.msg:
+            raise CorvetError(NO_MEMORY) from None
+        if ours := re.search(r"(?ms)^corvet\.errors\.\w+: (.*)", error.msg):
+            raise CorvetError(ours[1].strip()) from None
+        raise
+    shutil.rmtree(job.checkpoints, ignore_errors=True)
 
 
 def _work(fabric: Fabric, job: Job) -> None:

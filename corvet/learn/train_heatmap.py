@@ -57,7 +57,7 @@ def _train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: P
     network = search_network(recipe, len(template)).to(trainer.fabric.device)
     count, rounds = len(job.examples), 1 + (recipe.self_training if job.unread else 0)
     for turn in range(rounds):
-        examples = _with_guesses(job, network, template) if turn else job.examples
+        examples = _with_guesses(job, network, template, trainer) if turn else job.examples
         samples = Samples(
             examples, template, size=recipe.size, bend=bend_for(count), seed=recipe.seed + turn
         )
@@ -94,19 +94,27 @@ def _train_zoom(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Poi
     return network, [np.stack([patch for patch, *_ in patches.plain(job.examples[0])])]
 
 
-def _with_guesses(job: Job, network: HeatmapNetwork, template: Points) -> list[Example]:
+def _with_guesses(
+    job: Job, network: HeatmapNetwork, template: Points, trainer: Trainer
+) -> list[Example]:
     """The labels, and the network's own points on the unread films that it would not refuse."""
     locator = Locator(Answering(network).look, template, job.recipe)
     strict = Calibration(validated=True)
 
-    def guess(image: Path) -> Example | None:
+    def guess(image: Path) -> Points | None:
         film = Film(decode(image).pixels)
         looks = locator.locate(film, needed=strict.min_confidence)
         points = job.protocol.squared(mean_points(looks))
         doubts = flags(points, looks, film.shape, job.protocol, strict)
-        return None if any(doubts) else Example(image, points)
+        return None if any(doubts) else points
 
     unread = track(job.unread, "Looking at unread images", total=len(job.unread))
-    guesses = [example for example in map(guess, unread) if example]
+    # One process guesses for all, since hardware that rounds differently might refuse other films.
+    found = trainer.fabric.broadcast(
+        list(map(guess, unread)) if trainer.fabric.is_global_zero else []
+    )
+    guesses = [
+        Example(*pair) for pair in zip(job.unread, found, strict=True) if pair[1] is not None
+    ]
     repeats = max(1, math.ceil(len(guesses) / GUESSES_A_LABEL / len(job.examples)))
     return job.examples * repeats + guesses

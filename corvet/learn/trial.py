@@ -1,12 +1,14 @@
-"""Try a recipe on a blank view, so that a wrong one fails before any work is done."""
+"""Build, run and export a recipe's networks, so that a wrong one fails before any work."""
 
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
-import torch
 
 from corvet.errors import CorvetError
 from corvet.learn.encoders import is_encoder
+from corvet.learn.export import write_onnx
 from corvet.learn.hardware import make_fabric
 from corvet.learn.network import Network
 from corvet.learn.recipe import AnyRecipe, HeatmapRecipe
@@ -21,20 +23,30 @@ def try_recipe(recipe: AnyRecipe, protocol: Protocol) -> None:
     if isinstance(recipe, HeatmapRecipe):
         keys = "`encoder`, `frozen` or `size`"
         _try(lambda: search_network(recipe, count), recipe.encoder, size, keys)
-        _try(lambda: zoom_network(recipe, count), recipe.zoom_encoder, ZOOM.size, "`zoom_encoder`")
+        _try(
+            lambda: zoom_network(recipe, count),
+            recipe.zoom_encoder,
+            ZOOM.size,
+            "`zoom_encoder`",
+            views=count,
+        )
     else:
         keys = "`encoder`, `fusion` or `size`"
         start = np.zeros((count, 2))
         _try(lambda: RegressionNetwork(recipe, protocol, start), recipe.encoder, size, keys)
 
 
-def _try(build: Callable[[], Network], encoder: str, size: int, keys: str) -> None:
+def _try(
+    build: Callable[[], Network], encoder: str, size: int, keys: str, *, views: int = 1
+) -> None:
     if not is_encoder(encoder):
         raise CorvetError(f"timm has no encoder {encoder!r}. Mend its name in params.yaml.")
     try:
-        with torch.no_grad():
-            build().eval()(torch.zeros(1, 1, size, size))
+        with tempfile.TemporaryDirectory() as scratch:
+            noise = np.random.default_rng(0).uniform(0, 255, (views, 1, size, size))
+            write_onnx(build(), Path(scratch) / "trial.onnx", noise.astype(np.float32))
     except (AssertionError, AttributeError, RuntimeError, TypeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
         raise CorvetError(
-            f"{encoder} cannot serve at {size} pixels ({error}). Mend {keys} in params.yaml."
+            f"{encoder} cannot serve at {size} pixels ({cause}). Mend {keys} in params.yaml."
         ) from None

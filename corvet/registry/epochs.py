@@ -11,7 +11,6 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
-from corvet.errors import CorvetError
 from corvet.learn.history import Epoch
 from corvet.registry.client import connect, experiment
 from corvet.study.folder import Study
@@ -47,7 +46,7 @@ class LiveRun:
         try:
             with connect(Study(self.root)) as client:
                 work(client)
-        except CorvetError as error:
+        except Exception as error:  # its databases and clients share no base class
             self.failed = True
             sys.stderr.write(f"Training goes on without live metrics. {error}\n")
 

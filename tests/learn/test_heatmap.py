@@ -29,7 +29,7 @@ def test_an_encoder_that_cannot_serve_is_named():
     with pytest.raises(CorvetError, match="vit_tiny_patch16_224 cannot serve at 64"):
         try_recipe(tiny_recipe(encoder="vit_tiny_patch16_224"), load_protocol("vhs"))
     with pytest.raises(CorvetError, match="needs a plain vision transformer"):
-        try_recipe(tiny_recipe("few_shot"), load_protocol("vhs"))
+        try_recipe(tiny_recipe("few_shot", pretrained=True), load_protocol("vhs"))
 
 
 def test_a_heatmap_decodes_to_its_centre_between_cells():

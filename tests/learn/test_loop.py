@@ -12,7 +12,7 @@ import torch
 from onnx import load, numpy_helper
 
 from corvet.errors import CorvetError
-from corvet.learn import checkpoint
+from corvet.learn import checkpoint, loop
 from corvet.learn.heatmap import HeatmapNetwork
 from corvet.learn.history import History
 from corvet.learn.job import Example
@@ -25,7 +25,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 # Runs a pickled job, saving at every step. It kills itself after the epoch that is named.
 PROGRAM = """
 import dataclasses, os, pickle, signal, sys
-from corvet.learn import checkpoint
+from corvet.learn import checkpoint, loop
 from corvet.learn.pyramid import PyramidNetwork
 from corvet.learn.train import train
 
@@ -138,10 +138,18 @@ def test_two_machines_each_end_with_the_model(examples, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
-    jobs = [job_in(tmp_path / name, examples[:4], machines=2, min_steps=2, zoom=1) for name in "ab"]
+    unread = {"unread": [examples[5].image]}
+    settings = {"machines": 2, "min_steps": 2, "zoom": 1, "self_training": 1}
+    jobs = [job_in(tmp_path / name, examples[:4], extra=unread, **settings) for name in "ab"]
     running = [start(job, NODE_RANK=str(rank), **meeting) for rank, job in enumerate(jobs)]
     assert [finish(process)[0] for process in running] == [0, 0]
     assert files(jobs[0]) == files(jobs[1])
+
+
+def test_loader_processes_change_nothing(alone, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "loader_processes", lambda fabric, recipe: 2)
+    train(job := job_in(tmp_path, alone.examples, "rvt", **PLAIN))
+    assert files(job) == files(alone)
 
 
 def test_early_stopping_keeps_the_best_epoch(alone, tmp_path):

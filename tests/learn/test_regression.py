@@ -96,6 +96,13 @@ def test_a_model_of_classes_alone_gives_no_points_and_no_number(examples, tmp_pa
     assert sum(found.classes[name] for name in ("small", "normal", "large")) == pytest.approx(1)
 
 
+def test_the_papers_prelabeller_starts_from_one_label(examples, tmp_path):
+    train(job_in(tmp_path, examples[:1], "resnet50", encoder="resnet10t", min_steps=2))
+    model = Model(tmp_path / "model")
+    own, other = (model.measure(np.array(Image.open(one.image))) for one in examples[:2])
+    assert (own.confidence > 0.9, other.flags, len(other.points)) == (True, ["not_recognised"], 6)
+
+
 def test_without_the_orthogonal_layer_the_points_are_left_as_they_are():
     skewed = points_with(10) + np.eye(6, 2, k=-2) * 9
     network = RegressionNetwork(tiny_recipe("rvt", orthogonal=False), VHS, skewed)

@@ -18,8 +18,9 @@ def test_ablations_print_as_one_table_and_leave_the_study_as_it_was(bench, raw):
         mat(raw / f"{n}.mat", vhs)
     bench.add(raw, split="train")
     set_params(root, train=TINY)
+    nobody = {"HOME": str(raw), "XDG_CONFIG_HOME": str(raw)}  # git knows no author
     settings = (root / "params.yaml").read_text()
-    table = corvet(root, "ablate", "block").stdout
+    table = corvet(root, "ablate", "block", env=nobody).stdout
     again = corvet(root, "ablate", "block", "--json")
     results = json.loads(again.stdout)
     assert [one["title"] for one in results] == ["RVT", "Block 3 fused", "Block 4 fused"]
