@@ -113,8 +113,7 @@ def _with_guesses(
     found = trainer.fabric.broadcast(
         list(map(guess, unread)) if trainer.fabric.is_global_zero else []
     )
-    guesses = [
-        Example(*pair) for pair in zip(job.unread, found, strict=True) if pair[1] is not None
-    ]
+    pairs = zip(job.unread, found, strict=True)
+    guesses = [Example(image, points) for image, points in pairs if points is not None]
     repeats = max(1, math.ceil(len(guesses) / GUESSES_A_LABEL / len(job.examples)))
     return job.examples * repeats + guesses
