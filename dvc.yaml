@@ -25,21 +25,22 @@ stages:
       - reports/ingest.json: {cache: false}
 
   import_reviews:
-    desc: Add new reads and form each image's consensus label.
+    desc: Add new reads and echocardiography, and form each image's consensus label.
     cmd: corvet stage import_reviews
     deps: [data/stamps/import_reviews, data/manifest.json]
-    params: [protocol, readers]
+    params: [protocol, readers, echo]
     outs:
       - data/reads.json: {persist: true}
+      - data/echo.json: {persist: true}
       - data/labels.json
     metrics:
       - reports/labels.json: {cache: false}
 
   prelabel:
-    desc: Propose points for unread images with a few-shot model.
+    desc: Propose points and outlines for unread images with few-shot models.
     cmd: corvet stage prelabel
     deps: [data/stamps/prelabel, data/manifest.json, data/labels.json]
-    params: [protocol, prelabel, gate.min_images]
+    params: [protocol, prelabel, prelabel_regions, gate.min_images]
     outs:
       - models/prelabel: {persist: true}
       - data/prelabels.json: {persist: true}
@@ -70,11 +71,17 @@ stages:
   split:
     desc: Draw validation patients, and list what is learnt from and what is held out.
     cmd: corvet stage split
-    deps: [data/stamps/split, data/manifest.json, data/labels.json, reports/gate.json]
+    deps:
+      - data/stamps/split
+      - data/manifest.json
+      - data/labels.json
+      - data/echo.json
+      - reports/gate.json
     params: [protocol, split, train.self_training]
     outs:
       - data/splits.json: {persist: true}
       - data/training.json
+      - data/training_regions.json
       - data/held_out.json
     metrics:
       - reports/split.json: {cache: false}
@@ -88,11 +95,25 @@ stages:
       - models/trained
       - reports/loss.csv: {cache: false}
 
+  train_regions:
+    desc: Train the model of regions and export it to ONNX.
+    cmd: corvet stage train_regions
+    deps: [data/stamps/train_regions, data/training_regions.json]
+    params: [protocol, train_regions]
+    outs:
+      - models/trained_regions
+      - reports/loss_regions.csv: {cache: false}
+
   evaluate:
-    desc: Fit the interval and cutoff on validation, score on test, and write the release.
+    desc: Fit intervals and cutoffs, score them on other patients, and write the release.
     cmd: corvet stage evaluate
-    deps: [data/stamps/evaluate, models/trained, data/held_out.json, reports/gate.json]
-    params: [evaluate]
+    deps:
+      - data/stamps/evaluate
+      - models/trained
+      - models/trained_regions
+      - data/held_out.json
+      - reports/gate.json
+    params: [protocol, evaluate]
     outs:
       - models/release
       - reports/evaluation
@@ -110,7 +131,7 @@ stages:
 plots:
   - Training loss:
       x: step
-      y: {reports/loss.csv: loss}
+      y: {reports/loss.csv: loss, reports/loss_regions.csv: loss}
   - ROC:
       x: false_positive_rate
       y: {reports/evaluation/roc.csv: sensitivity}

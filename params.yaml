@@ -1,6 +1,6 @@
 # A study's settings. Every run checks them first, and redoes only what a change affects.
 
-# What is measured: vhs, ceph, or the path of a protocol file.
+# What is measured: vhs, ceph, ctr, or the path of a protocol file.
 protocol: vhs
 
 ingest:
@@ -13,9 +13,18 @@ readers:
   #   exclude: {ana: counted seven vertebrae}
   exclude: {}
 
+echo:
+  max_days: 30 # between an echocardiography and the radiograph that it is tied to
+
 # The model that proposes points for unread images. It takes any key of `train`.
 prelabel:
   preset: few_shot # or resnet50, Li & Zhang's pre-labeller
+  seed: 0
+  device: auto
+
+# And the one that proposes outlines. It takes any key of `train_regions`.
+prelabel_regions:
+  preset: few_shot_masks
   seed: 0
   device: auto
 
@@ -57,13 +66,21 @@ train:
   orthogonal: null
   loss: null # both, mse, ce, or classes for a plain classifier
 
+# The model of regions, trained once the study has enough outlines. It takes the keys of `train`.
+train_regions:
+  preset: masks # or attention_unet, Jeong & Sung's model
+  seed: 0
+  device: auto
+
 evaluate:
   interval_level: 0.9 # share of predictions whose interval should hold the readers' value
+  rule_out_sensitivity: 0.9 # that a rule-out cutoff keeps, on the patients who fit it
+  rule_in_specificity: 0.9 # and a rule-in cutoff
   overlays: 6 # worst cases shown in the report, and as many typical ones
 
 register:
   name: corvet # of the MLflow experiment and model; on a shared server, one name a study
 
 promote:
-  max_index_error: null # mean absolute error on test; null is the protocol's bias tolerance
+  max_index_error: null # of the main index on test; null is the protocol's bias tolerance
   max_refusal_rate: 0.1

@@ -10,10 +10,12 @@ from corvet.cli.figures import UNDEFINED, figure, interval, show_table
 from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
-    from corvet.labels.ratings import Remark
+    from corvet.errors import Remark
+    from corvet.labels.overlaps import Overlap
     from corvet.stats.agreement import Agreement, Pair
 
     Remarks = dict[str, list[Remark]]
+    Audited = tuple[dict[str, Agreement], list[Overlap], Remarks]
 
 
 @click.command("agreement")
@@ -31,55 +33,61 @@ def command(folder: Path, paths: tuple[Path, ...], protocol: str | None, as_json
     """Audit how well readers agree, in the study or in loose files.
 
     A PATH is a table of ratings (image, reader, vhs), a table of points (image, reader, landmark,
-    x, y), a .mat file or a folder of them. Files that name no reader take the name of their PATH,
-    so give one folder a reader.
+    x, y), a .mat file, or a folder of these, of masks or of labelme files. Files that name no
+    reader take the name of their PATH, so give one folder a reader.
     """
     if protocol is not None and not paths:
         raise click.UsageError("A study has its own protocol. Give a PATH, or drop --protocol.")
-    indices, remarks = _audit_files(paths, protocol) if paths else _audit_study(folder)
+    indices, overlaps, remarks = _audit_files(paths, protocol) if paths else _audit_study(folder)
     if as_json:
-        click.echo(_as_json(indices, remarks))
+        click.echo(_as_json(indices, overlaps, remarks))
         return
     if not indices:
         click.echo("There are no reads to audit yet.")
     for name, result in indices.items():
         _show(name, result)
+    if overlaps:
+        rows = [(o.region, f"{o.a} and {o.b}", o.n, figure(o.dice), figure(o.lowest)) for o in overlaps]
+        show_table(("Region", "Readers", "Images", "Mean Dice", "Lowest"), rows)
     for key, label in (("refused", "Refused"), ("notes", "Note")):
         for remark in remarks[key]:
             click.echo(f"{label}: {remark.file}: {remark.reason}")
 
 
-def _audit_study(folder: Path) -> tuple[dict[str, "Agreement"], "Remarks"]:
-    from corvet.labels.ratings import Remark
+def _audit_study(folder: Path) -> "Audited":
+    from corvet.errors import Remark
     from corvet.study.audit import study_audit
     from corvet.study.folder import Study
     from corvet.study.status import status
 
     study = Study(folder)
-    audit, found = study_audit(study), status(study)
+    audits, found = study_audit(study).kinds.values(), status(study)
     notes = [Remark(str(study.root), "these figures are synthetic")] * found.synthetic
     if found.state in ("stale", "running", "failed"):
         reason = "these figures cover the reads that the last run took in. " + found.next[0]
         notes.append(Remark(str(study.root), reason))
     refused = [Remark(one.file, one.reason) for one in found.refused]
-    return audit.indices if audit.last_read else {}, {"refused": refused, "notes": notes}
+    indices = {name: one for a in audits if a.last_read for name, one in a.indices.items()}
+    overlaps = [overlap for audit in audits for overlap in audit.overlaps]
+    return indices, overlaps, {"refused": refused, "notes": notes}
 
 
 def _audit_files(
     paths: tuple[Path, ...], protocol: str | None
-) -> tuple[dict[str, "Agreement"], "Remarks"]:
+) -> "Audited":
     from corvet.labels.ratings import load_ratings
     from corvet.protocol.load import load_protocol
     from corvet.stats.agreement import agreement
 
     loose = load_ratings(paths, None if protocol is None else load_protocol(protocol))
     indices = {name: agreement(ratings) for name, ratings in loose.indices.items()}
-    return indices, {"refused": loose.refusals, "notes": loose.notes}
+    return indices, loose.overlaps, {"refused": loose.refusals, "notes": loose.notes}
 
 
-def _as_json(indices: dict[str, "Agreement"], remarks: "Remarks") -> str:
+def _as_json(indices: dict[str, "Agreement"], overlaps: list["Overlap"], remarks: "Remarks") -> str:
     results = {name: result.model_dump(mode="json") for name, result in indices.items()}
     listed = {key: [remark._asdict() for remark in found] for key, found in remarks.items()}
+    listed["overlaps"] = [overlap.model_dump() for overlap in overlaps]
     return json.dumps({"indices": results, **listed}, indent=2, allow_nan=False)
 
 

@@ -34,16 +34,16 @@ def command(folder: Path, images: bool, as_json: bool) -> None:
         click.echo(json.dumps(found.model_dump() | listed, indent=2))
         return
     if rows:
-        _show_catalogue(rows, list(study.protocol.indices))
+        _show_catalogue(rows, list(dict.fromkeys(name for row in rows for name in row.indices)))
     show_status(found)
 
 
 def _show_catalogue(rows: list["Row"], indices: list[str]) -> None:
-    cells = []
+    cells, sited = [], any(row.site for row in rows)
     for row in rows:
         values = [figure(row.indices.get(name), ".4f") for name in indices]
-        cells.append((row.image, row.file or "", row.split, row.label, *values))
-    show_table(("Image", "File", "Split", "Label", *indices), cells)
+        cells.append((row.image, row.file or "", *[row.site or ""] * sited, row.split, row.label, *values))
+    show_table(("Image", "File", *["Site"] * sited, "Split", "Label", *indices), cells)
 
 
 def show_status(found: "Status", *, most: int | None = None) -> None:

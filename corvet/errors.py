@@ -1,6 +1,7 @@
-"""The one error that users are meant to read."""
+"""What users are meant to read when something is wrong."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 
 class CorvetError(Exception):
@@ -17,3 +18,10 @@ class BadFileError(CorvetError):
         super().__init__(f"{file}: {reason}")
         self.file = str(file)
         self.reason = reason
+
+
+class Remark(NamedTuple):
+    """A fault or a doubt that did not stop the work."""
+
+    file: str
+    reason: str

@@ -45,8 +45,8 @@ def ablate(study: Study, variants: list[Variant], say: Callable[[str], None]) ->
     _ensure_git_identity(study)
     with exclusive(study, "run"):
         reproduce(study.root, "split", single_item=False)
-        labelled = TrainingSet.load(study.training)
-        if not labelled.points:
+        labelled = TrainingSet.load(study.training["points"])
+        if not labelled.labels:
             raise CorvetError("The study has too few labels to train on. See `corvet status`.")
         settings = file_digest(study.params_file)
         names = [_name(study, labelled, variant) for variant in variants]

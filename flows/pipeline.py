@@ -29,7 +29,7 @@ def audit(folder: Path) -> list[str]:
 @flow(persist_result=False)
 def release(folder: Path) -> list[str]:
     """Train, evaluate and register a candidate."""
-    return _run(folder, "split", "train", "evaluate", "register")
+    return _run(folder, "split", "train", "train_regions", "evaluate", "register")
 
 
 @flow(name="corvet", persist_result=False)

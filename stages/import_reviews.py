@@ -1,23 +1,27 @@
-"""Add new reads and form each image's consensus label."""
+"""Add new reads and echocardiography, and form each image's consensus label."""
 
 from corvet.labels.consensus import consensus
 from corvet.stages.outputs import write_metrics
 from corvet.study.audit import excluded_readers
+from corvet.study.echo import import_echo
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
 from corvet.study.reviews import import_reads
 
 
 def run(study: Study) -> str:
-    reads, problems = import_reads(study, Manifest.load(study.manifest))
+    manifest = Manifest.load(study.manifest)
+    reads, problems = import_reads(study, manifest)
+    findings, echo_problems = import_echo(study, manifest)
     excluded = excluded_readers(study, reads)
-    labels = consensus((read for read in reads if read.reader not in excluded), study.protocol)
+    labels = consensus([read for read in reads if read.reader not in excluded], study.protocol)
     labels.save(study.labels, indent=None)
     figures = {
         "reads": len(reads),
-        "labelled": len(labels.labels),
-        "disputed": sum(label.disputed for label in labels.labels.values()),
-        "refused": sum(problem.refused for problem in problems),
+        "labelled": len(labels.images),
+        "disputed": labels.disputed,
+        "echo": len(findings.images),
+        "refused": sum(problem.refused for problem in problems + echo_problems),
     }
     write_metrics(study, "labels", figures)
     hint = "; `corvet status` says why" * bool(figures["refused"])

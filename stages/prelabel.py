@@ -1,18 +1,28 @@
-"""Propose points for unread images with a few-shot model."""
+"""Propose points and outlines for unread images with few-shot models."""
 
 from corvet.labels.consensus import Labels
 from corvet.stages.outputs import write_metrics
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
-from corvet.study.prelabels import refresh
+from corvet.study.outline_sheets import write_outline_sheets
+from corvet.study.prelabels import Prelabels, refresh
+from corvet.study.tasks import tasks
 from corvet.study.worksheet import write_worksheet
 
 
 def run(study: Study) -> str:
     manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
-    prelabels = refresh(study, manifest, labels)
-    write_worksheet(study, manifest, labels, prelabels)
-    proposed = len(prelabels.images)
-    doubtful = sum(bool(prediction.flags) for prediction in prelabels.images.values())
+    earlier = Prelabels.load(study.prelabels)
+    prelabels = refresh(study, manifest, labels, earlier)
+    todo = {
+        kind: list(tasks(study, manifest, labels.of(kind), proposals))
+        for kind, proposals in prelabels.kinds.items()
+    }
+    write_worksheet(study, todo.get("points", []))
+    outlines = earlier.of("regions"), prelabels.of("regions")
+    write_outline_sheets(study, manifest, todo.get("regions", []), *outlines)
+    prelabels.save(study.prelabels, indent=None)
+    made = [pair for proposals in prelabels.kinds.values() for pair in proposals.images.items()]
+    proposed, doubtful = len(dict(made)), len({image for image, one in made if one.flags})
     write_metrics(study, "prelabel", {"prelabelled": proposed, "doubtful": doubtful})
     return f"{proposed} images pre-labelled, {doubtful} of them doubtful"

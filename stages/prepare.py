@@ -13,8 +13,9 @@ from corvet.study.store import open_store
 def run(study: Study) -> None:
     clear_failure(study)
     study.check()
-    for recipe in (study.params.prelabel, study.params.train):
-        check_recipe(study, recipe)
+    for kind in study.protocol.kinds:
+        check_recipe(study, study.params.prelabeller(kind))
+        check_recipe(study, study.params.recipe(kind))
     check_pulled(study).save(last_lock_file(study))
     make_private(study.inbox)
     with open_store(study) as store:

@@ -1,23 +1,26 @@
 """Train the landmark model and export it to ONNX."""
 
 from corvet.learn.history import HISTORY_FILE, History
-from corvet.stages.outputs import WAITING, mark_skipped
+from corvet.protocol.model import Kind
+from corvet.stages.outputs import mark_skipped
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
 from corvet.study.learning import fingerprint, learn
 from corvet.tables import write_table
 
 
-def run(study: Study) -> str:
-    labelled, recipe = TrainingSet.load(study.training), study.params.train
-    if labelled.points:
+def run(study: Study, kind: Kind = "points") -> str:
+    labelled, recipe = TrainingSet.load(study.training[kind]), study.params.recipe(kind)
+    folder = study.trained_model[kind]
+    if labelled.labels:
         from corvet.registry.epochs import live_run  # MLflow is slow to load
 
-        with live_run(study, fingerprint(study, labelled, recipe)) as log:
-            learn(study, labelled, recipe, study.trained_model, on_epoch=log)
+        with live_run(study, recipe, fingerprint(study, labelled, recipe)) as log:
+            learn(study, labelled, recipe, folder, name=folder.name, on_epoch=log)
     else:
-        mark_skipped(study.trained_model)
-    history = History.load(study.trained_model / HISTORY_FILE)
+        mark_skipped(folder)
+    history = History.load(folder / HISTORY_FILE)
     rows = [(one.part, one.step, one.loss, one.validation_loss) for one in history.in_a_row()]
-    write_table(study.loss, ("part", "step", "loss", "validation_loss"), rows)
-    return f"{history.steps} steps on {len(labelled.points)} images" if rows else WAITING
+    write_table(study.loss[kind], ("part", "step", "loss", "validation_loss"), rows)
+    done = f"{history.steps} steps on {len(labelled.labels)} images"
+    return done if rows else f"skipped until enough images have {kind}"

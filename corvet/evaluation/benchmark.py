@@ -6,7 +6,7 @@ from sklearn import metrics
 from corvet.arrays import Floats
 from corvet.evaluation.results import Benchmark, ClassFigures
 from corvet.measure.guess import best_guess
-from corvet.measure.model import Prediction
+from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Classes, Protocol
 
 

@@ -12,7 +12,7 @@ from corvet.evaluation.results import Evaluation, Scores
 from corvet.labels.gate import Verdict
 from corvet.labels.reads import in_order
 from corvet.measure.calibration import ErrorInterval
-from corvet.measure.model import Prediction
+from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Classes, Protocol
 from corvet.stats import roc
 from corvet.stats.agreement import bland_altman

@@ -18,6 +18,8 @@ MIN_SIDE = 32
 
 # The PNG text chunk that the demo's drawn films carry.
 SYNTHETIC_KEY, SYNTHETIC_VALUE = "corvet", "synthetic"
+# And the one that predicted masks carry, so that they never pass for a reader's.
+PREDICTED_KEY = "corvet prediction"
 # The JPEG comment that overlays carry, so that drawn-on copies never pass for films.
 OVERLAY_COMMENT = b"corvet overlay"
 
@@ -43,15 +45,15 @@ class Radiograph:
     synthetic: bool = False
 
 
-def decode(path: Path) -> Radiograph:
-    """The grey picture as it is displayed, at its own depth."""
+def decode(path: Path, *, numbers: bool = False) -> Radiograph:
+    """The grey picture as it is displayed, at its own depth. `numbers` ignores a palette."""
     try:
         _check_file(path)
         # Given a path, Pillow maps a turned, uncompressed TIFF at the wrong width.
         with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
             _check_header(path, image)
             synthetic = image.info.get(SYNTHETIC_KEY) == SYNTHETIC_VALUE
-            pixels = _grey(path, image)
+            pixels = _grey(path, image, numbers=numbers)
     except UnidentifiedImageError:
         raise BadFileError(path, _why_unknown(path)) from None
     except Image.DecompressionBombError:
@@ -80,6 +82,8 @@ def _check_header(path: Path, image: Image.Image) -> None:
         raise BadFileError(path, f"only {size} pixels. Export it at {MIN_SIDE} a side or more")
     if image.info.get("comment") == OVERLAY_COMMENT:
         raise BadFileError(path, "an overlay that Corvet drew. Use the film itself")
+    if PREDICTED_KEY in image.info:
+        raise BadFileError(path, "a mask that Corvet predicted. Correct pre-labels instead")
     # A camera's JPEG may carry a preview as a second frame; it is still one picture.
     if image.format != "MPO" and getattr(image, "is_animated", False):
         raise BadFileError(path, "holds several pages. Save each as its own file")
@@ -96,7 +100,7 @@ def _why_unknown(path: Path) -> str:
     return f"not a readable {', '.join(FORMATS[:-1])} or {FORMATS[-1]} image. Export it as one"
 
 
-def _grey(path: Path, image: Image.Image) -> Pixels:
+def _grey(path: Path, image: Image.Image, *, numbers: bool) -> Pixels:
     deep_colour = image.mode in ("RGB", "RGBA") and any(
         ";16" in str(tile.args) for tile in getattr(image, "tile", [])
     )
@@ -117,4 +121,4 @@ def _grey(path: Path, image: Image.Image) -> Pixels:
         return ~pixels if white_is_zero else pixels
     if image.mode in ("I", "F"):
         raise BadFileError(path, "has signed or 32-bit pixels. Export it at 8 or 16 bits, unsigned")
-    return np.asarray(image.convert("L"))
+    return np.asarray(image if numbers and image.mode == "P" else image.convert("L"))

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from corvet.errors import BadFileError
 from corvet.files import digest, write_atomically
 from corvet.images.decode import SYNTHETIC_KEY, SYNTHETIC_VALUE, Radiograph, decode
+
+MASK_TONES = 8
 
 
 class Stored(NamedTuple):
@@ -25,6 +28,8 @@ def store_image(path: Path, folder: Path) -> Stored:
     pixels = radiograph.pixels
     if pixels.min() == pixels.max():
         raise BadFileError(path, "the image is blank. Export it again")
+    if len(np.unique(pixels[::7, ::7])) <= MASK_TONES and len(np.unique(pixels)) <= MASK_TONES:
+        raise BadFileError(path, "has so few tones that it seems a mask. Put it in masks/REGION/")
     height, width = pixels.shape
     # The letter keeps spreadsheets from reading an id such as 1234e567 as a number.
     image = "i" + digest(f"{width} {height}", pixels.tobytes())[:16]

@@ -10,13 +10,15 @@ Shown = Literal["nothing", "prelabel", "unknown"]
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """One reader's complete set of points on one image."""
+    """One reader's complete set of points, or outline of one region, on one image."""
 
     image: str  # as the file names it: a path, a name, a bare stem or a Corvet id
     reader: str | None  # None where the file has no place for a reader
     points: Points
     shown: Shown = "unknown"
     time: str | None = None  # ISO 8601, where the file states one
+    region: str = ""  # which `points` outline, if any
+    shape: tuple[int, ...] | None = None  # of the image that they were drawn on
 
 
 @dataclass

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from corvet.documents import Record
-from corvet.labels.reads import Read, histories, in_order
-from corvet.protocol.model import Protocol
+from corvet.documents import Document, Record
+from corvet.labels.overlaps import Overlap, overlaps
+from corvet.labels.reads import Read, opinions
+from corvet.protocol.model import Kind, Protocol
 from corvet.stats.agreement import Agreement, agreement
 
 
-class Audit(Record):
+class Audit(Document):
+    """Of one kind of label."""
+
     round: int = 1
     after_read: int = 0  # where this round begins
     last_read: int = 0
@@ -17,6 +20,11 @@ class Audit(Record):
     indices: dict[str, Agreement] = {}
     # The main index again, on independent reads alone: those from one pre-label agree by descent.
     blind: Agreement | None = None
+    overlaps: list[Overlap] = []
+
+
+class Audits(Record):
+    kinds: dict[Kind, Audit] = {}
 
 
 def audit(
@@ -24,7 +32,7 @@ def audit(
 ) -> Audit:
     start = max(round_starts, default=0)
     judged = (read for read in reads if read.number > start and read.reader not in excluded)
-    first = [history[0] for history in histories(judged).values()]
+    first = opinions(judged, protocol, first=True)
     indices = {name: _agreement(first, protocol, name) for name in protocol.indices}
     # Two people never place every point alike, so such reads are copies of one.
     blind = list({(read.image, *read.placed): read for read in first if read.blind}.values())
@@ -34,6 +42,7 @@ def audit(
         last_read=max((read.number for read in reads), default=0),
         excluded=excluded,
         indices=indices,
+        overlaps=overlaps(first),
         blind=indices[protocol.main_index]
         if len(blind) == len(first)
         else _agreement(blind, protocol, protocol.main_index),
@@ -43,5 +52,5 @@ def audit(
 def _agreement(reads: Iterable[Read], protocol: Protocol, index: str) -> Agreement:
     ratings: dict[str, dict[str, float]] = defaultdict(dict)
     for read in reads:
-        ratings[read.reader][read.image] = protocol.measure(in_order(read.points, protocol))[index]
+        ratings[read.reader][read.image] = read.indices(protocol)[index]
     return agreement(ratings)

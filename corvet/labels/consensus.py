@@ -1,21 +1,25 @@
-"""One label an image, from its readers' latest reads."""
+"""One label an image and kind, from its readers' latest reads."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from itertools import combinations
 
 import numpy as np
 
-from corvet.documents import Document, Record
-from corvet.labels.reads import NamedPoints, Read, histories, in_order, named
+from corvet.documents import Record
+from corvet.labels.reads import Drawing, Read, as_arrays, in_order, named, named_outlines, opinions
 from corvet.names import UNNAMED_READER
-from corvet.protocol.model import Protocol
+from corvet.protocol.model import Kind, Protocol
 
 # Readers who draw a line in opposite directions agree on its length, yet their mean has none.
 MIN_KEPT_LENGTH = 0.75
 
+# Readers who outline neighbouring vertebrae agree on the index, and on nothing else.
+MIN_DICE = 0.5
 
-class Label(Document):
-    points: NamedPoints  # the mean of the readers' points
+
+class Label(Drawing):
+    """The mean of the readers' points, or of their outlines."""
+
     indices: dict[str, float]  # the mean of the readers' values
     readers: list[str]
     disputed: bool
@@ -24,38 +28,76 @@ class Label(Document):
 
 
 class Labels(Record):
-    labels: dict[str, Label] = {}
+    points: dict[str, Label] = {}
+    regions: dict[str, Label] = {}
+
+    def of(self, kind: Kind) -> dict[str, Label]:
+        return self.points if kind == "points" else self.regions
+
+    def on(self, image: str) -> list[Label]:
+        return [labels[image] for labels in (self.points, self.regions) if image in labels]
+
+    @property
+    def images(self) -> list[str]:
+        return list(self.points | self.regions)
+
+    @property
+    def disputed(self) -> int:
+        return sum(any(label.disputed for label in self.on(image)) for image in self.images)
+
+    def kinds(self, protocol: Protocol) -> list[Kind]:
+        """Those that the study has, or the one that it would begin with."""
+        return [kind for kind in protocol.kinds if self.of(kind)] or protocol.kinds[:1]
 
 
-def consensus(reads: Iterable[Read], protocol: Protocol) -> Labels:
-    latest = defaultdict(list)
-    for (image, _), history in sorted(histories(reads).items()):
-        latest[image].append(history[-1])
-    return Labels(labels={image: _label(reads, protocol) for image, reads in latest.items()})
+def consensus(reads: list[Read], protocol: Protocol) -> Labels:
+    found = {}
+    for kind in protocol.kinds:
+        part, latest = protocol.only(kind), defaultdict(list)
+        for read in opinions(reads, part, first=False):
+            latest[read.image].append(read)
+        found[kind] = {image: _label(own, part) for image, own in latest.items()}
+    return Labels.model_validate(found)
 
 
 def _label(reads: list[Read], protocol: Protocol) -> Label:
     # A later named read may be the same person's correction, so it replaces an unnamed one.
     newest = max(read.number for read in reads)
     reads = [read for read in reads if read.reader != UNNAMED_READER or read.number == newest]
-    placed = [protocol.ordered(in_order(read.points, protocol)) for read in reads]
-    mean = sum(placed[1:], placed[0]) / len(placed)
-    measured = [protocol.measure(points) for points in placed]
+    mean, unlike = (_mean_points if protocol.landmarks else _mean_regions)(reads, protocol)
+    measured = [read.indices(protocol) for read in reads]
     values = {name: [one[name] for one in measured] for name in protocol.indices}
     apart = any(
         round(max(values[name]) - min(values[name]), 9) > (index.dispute_tolerance or np.inf)
         for name, index in protocol.indices.items()
     )
+    return Label(
+        points=mean.points,
+        regions=mean.regions,
+        indices={name: sum(each) / len(each) for name, each in values.items()},
+        readers=[read.reader for read in reads],
+        disputed=apart or unlike,
+        oldest_read=min(read.number for read in reads),
+        blind_reads=sum(read.blind for read in reads),
+    )
+
+
+def _mean_points(reads: list[Read], protocol: Protocol) -> tuple[Drawing, bool]:
+    placed = [protocol.ordered(in_order(read.points, protocol)) for read in reads]
+    mean = sum(placed[1:], placed[0]) / len(placed)
     crossed = len(placed) > 1 and any(
         protocol.length(mean, (line,))
         < MIN_KEPT_LENGTH * min(protocol.length(points, (line,)) for points in placed)
         for line in protocol.lines
     )
-    return Label(
-        points=named(mean, protocol),
-        indices={name: sum(each) / len(each) for name, each in values.items()},
-        readers=[read.reader for read in reads],
-        disputed=apart or crossed,
-        oldest_read=min(read.number for read in reads),
-        blind_reads=sum(read.blind for read in reads),
-    )
+    return Drawing(points=named(mean, protocol)), crossed
+
+
+def _mean_regions(reads: list[Read], protocol: Protocol) -> tuple[Drawing, bool]:
+    from corvet.images.outlines import mean_outline, overlap  # OpenCV is slow to load
+
+    drawn = [as_arrays(read.regions) for read in reads]
+    each = {name: [outlines[name] for outlines in drawn] for name in protocol.regions}
+    pairs = (pair for outlines in each.values() for pair in combinations(outlines, 2))
+    mean = named_outlines({name: mean_outline(outlines) for name, outlines in each.items()})
+    return Drawing(regions=mean), any(overlap(*pair)[0] < MIN_DICE for pair in pairs)

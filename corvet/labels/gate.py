@@ -6,7 +6,7 @@ from typing import Literal
 from corvet.documents import Record
 from corvet.labels.audit import Audit
 from corvet.labels.consensus import Label
-from corvet.protocol.model import Index
+from corvet.protocol.model import Index, Kind
 from corvet.stats.agreement import MAIN_FORM, Agreement, Icc
 from corvet.study.params import GateParams
 
@@ -21,16 +21,29 @@ class Verdict(Record):
     images: int = 0  # that the ICC rests on
     round: int = 1
     excluded: dict[str, str] = {}
+    kinds: dict[Kind, "Verdict"] = {}  # in a study's verdict, the one on each kind of label
 
     @property
     def open(self) -> bool:
         return self.outcome in ("unaudited", "passed")
 
 
+def overall(kinds: dict[Kind, Verdict]) -> Verdict:
+    """Any failure stops the study. A kind that waits does not hold up the other."""
+    weight = ("failed", "unaudited", "passed", "waiting").index
+    ranked = sorted(kinds.items(), key=lambda pair: weight(pair[1].outcome))
+    reasons = [
+        f"{kind.capitalize()}: {reason}" if len(kinds) > 1 else reason
+        for kind, verdict in ranked
+        for reason in verdict.reasons
+    ]
+    return ranked[0][1].model_copy(update={"reasons": reasons, "kinds": kinds})
+
+
 def judge(audit: Audit, index: Index, rules: GateParams, labels: list[Label]) -> Verdict:
     """`labels` are those outside the test set."""
     read, usable = len(labels), sum(not label.disputed for label in labels)
-    everyone = next(iter(audit.indices.values()))
+    everyone = next(iter(audit.indices.values()), Agreement())
     blind = audit.blind or Agreement()
     basis = blind if blind.n >= min(rules.min_images, everyone.n) else everyone
     least = 0 if read >= rules.min_labels else TELLING
@@ -52,14 +65,14 @@ def judge(audit: Audit, index: Index, rules: GateParams, labels: list[Label]) ->
 
 
 def _faults(found: Agreement, index: Index, rules: GateParams, *, least: int) -> Iterator[str]:
-    overall = found.icc.get(MAIN_FORM) if found.n >= least else None
-    if overall and _under(overall.icc, rules):
+    icc = found.icc.get(MAIN_FORM) if found.n >= least else None
+    if icc and _under(icc.icc, rules):
         yield (
-            f"The readers disagree on {index.title}: {_describe(overall, found.n)}, "
+            f"The readers disagree on {index.title}: {_describe(icc, found.n)}, "
             f"under {rules.min_icc}."
         )
     for pair in found.pairs:
-        in_overall = bool(overall) and {pair.a, pair.b} <= set(found.readers)
+        in_overall = bool(icc) and {pair.a, pair.b} <= set(found.readers)
         if pair.n < TELLING and not in_overall:
             continue
         if not in_overall and pair.icc and _under(pair.icc.icc, rules):

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from corvet.errors import BadFileError, CorvetError
+from corvet.errors import BadFileError, CorvetError, Remark
 from corvet.files import walk
 from corvet.labels.formats import mat
-from corvet.labels.formats.detect import is_annotation, is_mat, is_table, read_annotations
+from corvet.labels.formats.detect import holds_points, holds_regions, is_mat, is_table, read_points
+from corvet.labels.loose_regions import load_regions
+from corvet.labels.overlaps import Overlap, overlaps
 from corvet.labels.image_names import match_images
 from corvet.names import plain_name
 from corvet.protocol.load import BUILT_IN, load_protocol
@@ -18,15 +20,11 @@ from corvet.protocol.model import Protocol
 from corvet.tables import Table, name_key, quoted, read_table
 
 
-class Remark(NamedTuple):
-    file: str
-    reason: str
-
-
 @dataclass
 class LooseRatings:
     # By index, then reader, then image.
     indices: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    overlaps: list[Overlap] = field(default_factory=list)
     refusals: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
 
@@ -43,17 +41,23 @@ def load_ratings(paths: Sequence[Path], protocol: Protocol | None = None) -> Loo
     """A bad file that is named is an error. One that is found in a folder is a refusal."""
     result = LooseRatings()
     ratings: list[_Rating] = []
+    outlined = []
     for file, reader in _files(paths, result):
+        if holds_regions(file.absolute().as_posix()):
+            outlined.append((file, reader))
+            continue
         try:
-            load = _from_points if is_annotation(file) else _from_table
+            load = _from_points if holds_points(file) else _from_table
             ratings += load(file, reader, protocol, result)
         except BadFileError as error:
             if file in paths:
                 raise
             result.refusals.append(Remark(error.file, error.reason))
+    if outlined:
+        ratings += _from_regions(outlined, protocol, result)
     if not ratings:
         reasons = [f"{file}: {reason}" for file, reason in (result.refusals + result.notes)[:10]]
-        advice = "Give tables of ratings or of points, .mat files, or folders of them."
+        advice = "Give tables of ratings or of points, .mat files, masks, or folders of them."
         raise CorvetError("\n".join([f"There are no ratings to compare. {advice}", *reasons]))
     if len(named := list(filter(is_mat, paths))) > 1:
         note = "each .mat file that is named counts as a reader. Give one folder a reader"
@@ -66,13 +70,17 @@ def _files(paths: Sequence[Path], result: LooseRatings) -> Iterator[tuple[Path, 
     """Each file once, or a reader would be compared with their own copy."""
     seen = set()
     for path, reader in _readers(paths).items():
-        files = [file for file in walk(path) if file == path or is_mat(file) or is_table(file)]
+        files = [file for file in walk(path) if file == path or _may_hold_ratings(file)]
         if not files:
-            result.refusals.append(Remark(str(path), "holds no table or .mat file. Check the path"))
+            result.refusals.append(Remark(str(path), "holds no table, .mat file or mask. Check the path"))
         for file in files:
             if file.resolve() not in seen:
                 seen.add(file.resolve())
                 yield file, reader
+
+
+def _may_hold_ratings(file: Path) -> bool:
+    return is_mat(file) or is_table(file) or holds_regions(file.absolute().as_posix())
 
 
 def _readers(paths: Sequence[Path]) -> dict[Path, str]:
@@ -93,7 +101,7 @@ def _from_points(
     file: Path, reader: str, protocol: Protocol | None, result: LooseRatings
 ) -> list[_Rating]:
     protocol = protocol or _infer_protocol(file)
-    found = read_annotations(file, protocol)
+    found = read_points(file, protocol)
     result.refusals += [Remark(str(file), reason) for reason in found.refusals]
     result.notes += [Remark(str(file), note) for note in found.notes]
     return [
@@ -103,16 +111,30 @@ def _from_points(
     ]
 
 
+def _from_regions(
+    files: list[tuple[Path, str]], protocol: Protocol | None, result: LooseRatings
+) -> list[_Rating]:
+    protocol, reads, refusals = load_regions(files, protocol)
+    result.refusals += refusals
+    result.overlaps = overlaps(reads)
+    return [
+        _Rating(index, read.reader, read.image, value, "the outlines")
+        for read in reads
+        for index, value in read.indices(protocol).items()
+    ]
+
+
 def _infer_protocol(file: Path) -> Protocol:
     """The built-in protocol that knows most of the rows' landmarks, so a typo costs one read."""
     if is_mat(file):
         return load_protocol(mat.PROTOCOL)
     names = [name_key(name) for name in read_table(file, columns=["landmark"]).text("landmark")]
-    for protocol in map(load_protocol, BUILT_IN):
+    pointed = [protocol for protocol in map(load_protocol, BUILT_IN) if protocol.landmarks]
+    for protocol in pointed:
         known = set(map(name_key, protocol.landmarks))
         if 2 * sum(name in known for name in names) >= len(names):
             return protocol
-    problem = f"the landmarks are not those of {' or '.join(BUILT_IN)}"
+    problem = f"the landmarks are not those of {' or '.join(one.name for one in pointed)}"
     raise BadFileError(file, f"{problem}. Correct their names, or give a --protocol file")
 
 

@@ -1,14 +1,14 @@
-"""Reads: what each reader placed. They are only ever added, and a later one supersedes."""
+"""Reads: what each reader drew. They are only ever added, and a later one supersedes."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Self
 
 import numpy as np
 
-from corvet.arrays import Points
+from corvet.arrays import Outline, Points
 from corvet.documents import Document, Record
 from corvet.errors import CorvetError
 from corvet.files import digest
@@ -17,10 +17,19 @@ from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
 
 NamedPoints = dict[str, tuple[float, float]]
+NamedOutlines = dict[str, list[tuple[float, float]]]
 
 
 def named(points: Points, protocol: Protocol) -> NamedPoints:
     return {name: (x, y) for name, (x, y) in zip(protocol.landmarks, points.tolist(), strict=True)}
+
+
+def named_outlines(outlines: Mapping[str, Outline]) -> NamedOutlines:
+    return {name: [(x, y) for x, y in outline.tolist()] for name, outline in outlines.items()}
+
+
+def as_arrays(outlines: NamedOutlines) -> dict[str, Outline]:
+    return {name: np.array(outline) for name, outline in outlines.items()}
 
 
 def in_order(points: NamedPoints, protocol: Protocol) -> Points:
@@ -32,18 +41,42 @@ def in_order(points: NamedPoints, protocol: Protocol) -> Points:
     return np.array([points[name] for name in protocol.landmarks])
 
 
-class Read(Document):
+class Drawing(Document):
+    points: NamedPoints = {}
+    regions: NamedOutlines = {}
+
+
+class Read(Drawing):
+    """All the landmarks, or one region, since each mask comes in a file of its own."""
+
     number: int = 0  # its place in the order of arrival, from 1
     image: str = ""
     reader: str
     shown: Shown
     time: str | None
-    points: NamedPoints
+    shape: tuple[int, ...] | None = None  # of the image that a region was drawn on
 
     @classmethod
     def of(cls, annotation: Annotation, protocol: Protocol, *, reader: str) -> Self:
-        points = named(annotation.points, protocol)
-        return cls(reader=reader, shown=annotation.shown, time=annotation.time, points=points)
+        region, drawn = annotation.region, annotation.points
+        return cls(
+            reader=reader,
+            shown=annotation.shown,
+            time=annotation.time,
+            points={} if region else named(drawn, protocol),
+            regions=named_outlines({region: drawn}) if region else {},
+            shape=annotation.shape,
+        )
+
+    def indices(self, protocol: Protocol) -> dict[str, float]:
+        if self.points:
+            return protocol.measure(in_order(self.points, protocol))
+        return protocol.measure_sizes(protocol.sizes(as_arrays(self.regions)), self.shape or ())
+
+    @property
+    def subject(self) -> tuple[str, str, str]:
+        """A later read of the same subject supersedes it."""
+        return self.image, self.reader, "".join(self.regions)
 
     @property
     def blind(self) -> bool:
@@ -53,7 +86,9 @@ class Read(Document):
     @property
     def placed(self) -> list[tuple[str, float, float]]:
         """The points, to the precision that survives any file format."""
-        return sorted((name, round(x, 2), round(y, 2)) for name, (x, y) in self.points.items())
+        corners = [(name, point) for name, outline in self.regions.items() for point in outline]
+        drawn = [*self.points.items(), *corners]
+        return sorted((name, round(x, 2), round(y, 2)) for name, (x, y) in drawn)
 
     @property
     def id(self) -> str:
@@ -65,11 +100,31 @@ class Reads(Record):
     reads: list[Read] = []
 
 
-def histories(reads: Iterable[Read]) -> dict[tuple[str, str], list[Read]]:
-    """The reads of each (image, reader), oldest first: by time if all give one, else by arrival."""
+def opinions(reads: Iterable[Read], protocol: Protocol, *, first: bool) -> list[Read]:
+    """Each reader's first or latest whole read of each image, for a protocol of one kind."""
+    parts: dict[tuple[str, str], dict[str, Read]] = defaultdict(dict)
+    own = (read for read in reads if bool(read.points) == bool(protocol.landmarks))
+    for (image, reader, region), history in sorted(histories(own).items()):
+        parts[image, reader][region] = history[0 if first else -1]
+    wanted = list(protocol.regions) or [""]
+    whole = (found for found in parts.values() if found.keys() >= set(wanted))
+    return [_joined([found[name] for name in wanted]) for found in whole]
+
+
+def _joined(reads: list[Read]) -> Read:
+    """It is as old as its oldest part, and blind only if each part is."""
+    if len(reads) == 1:
+        return reads[0]
+    regions = {name: outline for read in reads for name, outline in read.regions.items()}
+    update = {"regions": regions, "number": min(read.number for read in reads)}
+    return min(reads, key=lambda read: read.blind).model_copy(update=update)
+
+
+def histories(reads: Iterable[Read]) -> dict[tuple[str, str, str], list[Read]]:
+    """The reads of each subject, oldest first: by time if all give one, else by arrival."""
     grouped = defaultdict(list)
     for read in _without_since_named(sorted(reads, key=lambda read: read.number)):
-        grouped[read.image, read.reader].append(read)
+        grouped[read.subject].append(read)
     for history in grouped.values():
         if len(history) > 1 and all(read.time for read in history):
             history.sort(key=_moment)

@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
-from corvet.arrays import Floats, Pixels, Points
+from corvet.arrays import Floats, Outline, Pixels, Points
 from corvet.images import spaces
 from corvet.images.film import Film
+from corvet.images.outlines import coverage
 
 
 def jitter(random: Generator, size: int, *, degrees: float, zoom: float, shift: float) -> Floats:
@@ -24,17 +26,25 @@ def render(
     random: Generator,
     film: Film,
     matrix: Floats,
-    points: Points,
+    drawn: list[Points],
     *,
     size: int,
     bend: float,
     knots: int,
-) -> tuple[Floats, Points]:
-    """A bent and re-exposed view, and where the film's points are in it."""
+) -> tuple[Floats, list[Points]]:
+    """A bent and re-exposed view, and where each set of points drawn on the film is in it."""
     field = smooth_field(random, size, knots=knots, channels=2)
     field *= np.float32(random.uniform(0, bend * size))
     grey = expose(random, film.view(matrix, size, bend=field))
-    return grey, follow_bend(spaces.apply(matrix, points), field).astype(np.float32)
+    return grey, [follow_bend(spaces.apply(matrix, one), field).astype(np.float32) for one in drawn]
+
+
+def mask_targets(outlines: list[Outline], size: int, weights: ArrayLike) -> tuple[Floats, ...]:
+    """What a sample holds for its regions, if it has any."""
+    if not outlines:
+        return ()
+    masks = np.array([coverage(outline, size) for outline in outlines], np.float16)
+    return masks, np.full(len(outlines), weights, np.float32)
 
 
 def smooth_field(random: Generator, size: int, *, knots: int, channels: int) -> Floats:

@@ -12,7 +12,8 @@ from corvet.errors import CorvetError
 from corvet.learn.network import Network
 from corvet.measure.runtime import open_network
 
-TOLERANCES = {"points": 0.05, "classes": 0.001, "confidence": 0.001}  # points are in view pixels
+# Points are in view pixels, and masks are logits.
+TOLERANCES = {"points": 0.05, "classes": 0.001, "confidence": 0.001, "masks": 0.01}
 
 
 class Answering(nn.Module):

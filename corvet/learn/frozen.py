@@ -28,8 +28,8 @@ class FrozenHead(HeatmapNetwork):
 
     sigma = 2.0  # with a sharper target, its peak hops between vertebrae from look to look
 
-    def __init__(self, channels: int, *, landmarks: int, size: int) -> None:
-        super().__init__(size)
+    def __init__(self, channels: int, *, landmarks: int, size: int, regions: int) -> None:
+        super().__init__(size, landmarks=landmarks, regions=regions)
         self.narrow = nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(channels, WIDTH, 1), nn.GELU())
         self.mix = nn.Sequential(
             nn.Conv2d(WIDTH, WIDTH, 5, padding=2, groups=WIDTH),
@@ -37,8 +37,7 @@ class FrozenHead(HeatmapNetwork):
             nn.GELU(),
         )
         self.enlarge = nn.Sequential(nn.Conv2d(WIDTH, 2 * WIDTH, 1), nn.PixelShuffle(2), nn.GELU())
-        self.last = nn.Conv2d(WIDTH // 2, landmarks, 3, padding=1)
-        nn.init.constant_(self.get_parameter("last.bias"), self.first_bias)
+        self.last = self.last_layer(WIDTH // 2, 3)
 
     def forward(self, features: Tensor) -> tuple[Tensor]:
         narrow = self.narrow(features.float())
@@ -56,14 +55,18 @@ class Encoded(Dataset[Sample]):
 class FrozenNetwork(HeatmapNetwork):
     radius = 6.0
 
-    def __init__(self, encoder: str, *, pretrained: bool, landmarks: int, size: int) -> None:
-        super().__init__(size)
+    def __init__(
+        self, encoder: str, *, pretrained: bool, landmarks: int, size: int, regions: int = 0
+    ) -> None:
+        super().__init__(size, landmarks=landmarks, regions=regions)
         self.encoder = encoders.transformer_encoder(encoder, pretrained=pretrained, size=size)
         kept = math.ceil(DEPTH * len(self.encoder.blocks))
         self.encoder.blocks = self.encoder.blocks[:kept]
         self.encoder.eval().requires_grad_(False)
         self._levels = [kept * 2 // 3 - 1, kept - 1]
-        self.head = FrozenHead(2 * self.encoder.embed_dim, landmarks=landmarks, size=size)
+        self.head = FrozenHead(
+            2 * self.encoder.embed_dim, landmarks=landmarks, size=size, regions=regions
+        )
 
     def forward(self, views: Tensor) -> tuple[Tensor]:
         return self.head.forward(self._encode(views))

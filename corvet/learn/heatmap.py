@@ -1,33 +1,48 @@
-"""Heatmaps, one a landmark: their loss, and the points that they stand for."""
+"""A heatmap a landmark and a mask a region: their loss, and what they stand for."""
 
 import math
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from corvet.learn.network import Network
+from corvet.learn.network import Learner
 
 STRIDE = 4  # view pixels to a heatmap cell
+MASK_WEIGHT = 10.0  # of the masks' loss to the heatmaps'
+ANCHOR_SIGMA = 2.0  # an anchor is a vaguer place than a landmark
 
 
-class HeatmapNetwork(Network):
-    """`forward` gives a logit for each landmark and cell."""
+class HeatmapNetwork(Learner):
+    """`forward` gives a logit for each cell of each landmark, and then of each region."""
 
     sigma = 1.0  # of the target, in cells
     radius = 3.5  # of the window round a peak that gives its position and confidence
     centres: Tensor
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, landmarks: int, regions: int) -> None:
         super().__init__()
-        self.cells = size // STRIDE
-        self.first_bias = 2 - 2 * math.log(self.cells)  # "not here" starts at about one in eight
+        self.cells, self.landmarks, self.regions = size // STRIDE, landmarks, regions
+        if regions:
+            self.answers, self.sigma, self.radius = (*self.answers, "masks"), ANCHOR_SIGMA, 6.0
         self.register_buffer("centres", (torch.arange(self.cells) + 0.5) * STRIDE - 0.5)
 
+    def last_layer(self, channels: int, kernel: int) -> nn.Conv2d:
+        layer = nn.Conv2d(channels, self.landmarks + self.regions, kernel, padding=kernel // 2)
+        # "Not here" starts at about one in eight.
+        biases = [2 - 2 * math.log(self.cells)] * self.landmarks + [-2.0] * self.regions
+        layer.bias = nn.Parameter(torch.tensor(biases))
+        return layer
+
     def loss(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
+        heat, masks = outputs[0].split([self.landmarks, self.regions], 1)
+        loss = self._heat_loss(heat.contiguous(), *targets[:3])
+        return loss + MASK_WEIGHT * _mask_loss(masks, *targets[3:]) if self.regions else loss
+
+    def _heat_loss(
+        self, logits: Tensor, points: Tensor, present: Tensor, weights: Tensor
+    ) -> Tensor:
         """Cross-entropy against a Gaussian at each point, or against "not here"."""
-        (logits,), (points, present, weights) = outputs, targets
-        logits = logits.contiguous()
         offsets = (self.centres - points[..., None]) / (STRIDE * self.sigma)
         across, down = torch.softmax(-offsets.square() / 2, -1).unbind(2)
         at_target = torch.einsum("bkyx,bky,bkx->bk", logits, down, across)
@@ -35,14 +50,14 @@ class HeatmapNetwork(Network):
 
     def answer(self, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         """Points in view space, and the probability that each is near where it is put."""
-        (logits,) = outputs
+        logits, masks = outputs[0][:, : self.landmarks], outputs[0][:, self.landmarks :]
         top, peak = logits.flatten(2).max(2)
         heat = (logits - top[..., None, None]).exp()
         peaks = torch.stack([self.centres[peak % self.cells], self.centres[peak // self.cells]], -1)
         points, mass = self._centroid(heat, peaks)
         # A second window, centred off the grid, takes out the pull toward the peak's cell.
         points, mass = self._centroid(heat, points)
-        return points, mass / (heat.sum((2, 3)) + (-top).exp())
+        return (points, mass / (heat.sum((2, 3)) + (-top).exp()), masks)[: len(self.answers)]
 
     def _centroid(self, heat: Tensor, near: Tensor) -> tuple[Tensor, Tensor]:
         window = (self.radius + 0.5 - ((self.centres - near[..., None]) / STRIDE).abs()).clamp(0, 1)
@@ -50,6 +65,17 @@ class HeatmapNetwork(Network):
         margins = torch.stack([weights.sum(2), weights.sum(3)], 2)
         mass = margins.sum(-1)
         return (margins * self.centres).sum(-1) / mass, mass[..., 0]
+
+
+def _mask_loss(logits: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
+    """Cross-entropy, and Dice so that a small region counts as much as a large one."""
+    logits, wanted = resized(logits.contiguous(), wanted.shape[-1]), wanted.float()
+    entropy = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
+    found = logits.sigmoid()
+    # Squares, so that a cell which the edge crosses is best given its true share.
+    misses = (found - wanted).square().sum((2, 3))
+    dice = misses / ((found.square() + wanted.square()).sum((2, 3)) + 1)
+    return ((entropy.mean((2, 3)) + dice) * weights).sum() / weights.sum().clamp(min=1)
 
 
 def _log_total(logits: Tensor) -> Tensor:

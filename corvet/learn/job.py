@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corvet.arrays import Points
+from corvet.arrays import Outline, Points
 from corvet.learn.history import Epoch
 from corvet.learn.recipe import AnyRecipe
 from corvet.protocol.model import Protocol
@@ -13,7 +13,8 @@ from corvet.protocol.model import Protocol
 @dataclass(frozen=True, eq=False)
 class Example:
     image: Path
-    points: Points
+    points: Points  # landmarks; for regions, none until training derives anchors
+    outlines: tuple[Outline, ...] = ()  # one a region, in protocol order
 
 
 @dataclass(frozen=True, kw_only=True)

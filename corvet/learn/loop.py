@@ -17,11 +17,12 @@ from corvet.errors import CorvetError
 from corvet.learn.checkpoint import Checkpoint
 from corvet.learn.hardware import loader_processes
 from corvet.learn.history import Epoch
-from corvet.learn.network import Network
+from corvet.learn.network import Learner
 from corvet.learn.recipe import Recipe
 from corvet.progress import track
 
 WARM_UP = 0.05  # share of the steps
+PLATEAU_EPOCHS, PLATEAU_FACTOR, LOWEST_RATE = 15, 0.1, 1e-6  # Jeong & Sung's
 
 Sample = tuple[np.ndarray, ...]  # a view, then the targets of the network's loss
 
@@ -46,7 +47,8 @@ class Progress:
     step: int = 0
     losses: list[Tensor] = field(default_factory=list)  # of the epoch under way
     epochs: list[dict[str, Any]] = field(default_factory=list)
-    best: dict[str, Tensor] | None = None  # the weights at the lowest validation loss
+    shortfalls: list[float] = field(default_factory=list)  # of each epoch, on validation
+    best: dict[str, Tensor] | None = None  # the weights at the lowest of them
     stopped: bool = False
 
 
@@ -59,7 +61,7 @@ class Trainer:
     on_epoch: Callable[[Epoch], None] | None = None
     epochs: list[Epoch] = field(default_factory=list)
 
-    def fit(self, network: Network, part: Part) -> None:
+    def fit(self, network: Learner, part: Part) -> None:
         """Train in place. Every process ends with the same weights, in evaluation mode."""
         network.to(memory_format=torch.channels_last).train()
         model = self.fabric.setup_module(network)
@@ -79,7 +81,7 @@ class Trainer:
                 [self.recipe.seed, progress.step, self.fabric.global_rank]
             )
             torch.manual_seed(int(seeds.generate_state(1)[0]))
-            optimiser.param_groups[0]["lr"] = self._rate(part, progress.step)
+            optimiser.param_groups[0]["lr"] = self._rate(part, progress)
             loss = network.loss(model(views), *targets)
             self.fabric.backward(loss)
             optimiser.step()
@@ -94,7 +96,9 @@ class Trainer:
                 checkpoint.save({"states": states, "progress": vars(progress)})
             if progress.stopped:
                 break
-        kept = progress.best if progress.stopped and progress.best else network.state_dict()
+        # A cosine that has run its course ends at its best, whatever a few validation images say.
+        back = progress.stopped or self.recipe.schedule == "plateau"
+        kept = progress.best if back and progress.best else network.state_dict()
         # Each process has kept its own batch statistics.
         network.load_state_dict(self.fabric.broadcast({k: v.cpu() for k, v in kept.items()}))
         network.eval()
@@ -135,17 +139,21 @@ class Trainer:
     def _on_device(self, batch: list[Tensor]) -> list[Tensor]:
         return [one.to(self.fabric.device, non_blocking=True) for one in batch]
 
-    def _rate(self, part: Part, step: int) -> float:
+    def _rate(self, part: Part, progress: Progress) -> float:
         if self.recipe.schedule == "constant":
             return part.learning_rate
-        done = step / part.steps
+        if self.recipe.schedule == "plateau":
+            losses = [epoch["validation_loss"] for epoch in progress.epochs if part.validation]
+            return max(LOWEST_RATE, part.learning_rate * PLATEAU_FACTOR ** plateaus(losses))
+        done = progress.step / part.steps
         return part.learning_rate * min(0.02 + done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
 
-    def _end_epoch(self, network: Network, part: Part, progress: Progress) -> None:
+    def _end_epoch(self, network: Learner, part: Part, progress: Progress) -> None:
         first = self.fabric.is_global_zero
         trained = torch.stack(progress.losses).mean().item()
         # The first process's figures, so that all of them stop together.
-        losses = self.fabric.broadcast((trained, self._validate(network, part) if first else None))
+        checked = self._validate(network, part) if first and part.validation else (None, None)
+        *losses, shortfall = self.fabric.broadcast((trained, *checked))
         if not all(math.isfinite(loss) for loss in losses if loss is not None):
             raise CorvetError("Training diverged. Lower `learning_rate` in params.yaml.")
         epoch = Epoch(part=part.name, step=progress.step, loss=losses[0], validation_loss=losses[1])
@@ -153,20 +161,33 @@ class Trainer:
         progress.epochs.append(epoch.model_dump())
         if first and self.on_epoch:
             self.on_epoch(epoch)
-        if self.recipe.patience and part.validation:
-            checks = [one["validation_loss"] for one in progress.epochs]
+        if self.recipe.patience and shortfall is not None:
+            checks = progress.shortfalls
+            checks.append(shortfall)
             waited = len(checks) - 1 - checks.index(min(checks))
             if not waited:
                 progress.best = copy.deepcopy(network.state_dict())
             progress.stopped = waited >= self.recipe.patience
 
     @torch.no_grad()
-    def _validate(self, network: Network, part: Part) -> float | None:
+    def _validate(self, network: Learner, part: Part) -> tuple[float, float]:
+        """The mean loss and shortfall."""
         network.eval()
-        total = 0.0
+        totals = np.zeros(2)
         for start in range(0, len(part.validation), part.batch):
             batch = default_collate(part.validation[start : start + part.batch])
             views, *targets = self._on_device(batch)
-            total += network.loss(network(views), *targets).item() * len(views)
+            outputs, measures = network(views), (network.loss, network.shortfall)
+            totals += [measure(outputs, *targets).item() * len(views) for measure in measures]
         network.train()
-        return total / len(part.validation) if part.validation else None
+        return tuple((totals / len(part.validation)).tolist())
+
+
+def plateaus(losses: list[float]) -> int:
+    """How often the loss has gone PLATEAU_EPOCHS without a new low."""
+    count, waited, lowest = 0, 0, math.inf
+    for loss in losses:
+        waited, lowest = (0, loss) if loss < lowest else (waited + 1, lowest)
+        if waited == PLATEAU_EPOCHS:
+            count, waited = count + 1, 0
+    return count

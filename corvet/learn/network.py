@@ -14,9 +14,15 @@ class Network(nn.Module, ABC):
     answers: tuple[str, ...] = ("points", "confidence")
 
     @abstractmethod
+    def answer(self, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        """What the exported file gives, in the order of `answers`."""
+
+
+class Learner(Network):
+    @abstractmethod
     def loss(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
         """`targets` are what a sample holds after its view."""
 
-    @abstractmethod
-    def answer(self, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        """What the exported file gives, in the order of `answers`."""
+    def shortfall(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
+        """What early stopping watches on validation; lower is better."""
+        return self.loss(outputs, *targets)

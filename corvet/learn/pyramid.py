@@ -1,4 +1,4 @@
-"""A timm encoder under a light feature pyramid that gives a heatmap a landmark."""
+"""A timm encoder under a light feature pyramid that gives heatmaps and masks."""
 
 import torch
 from torch import Tensor, nn
@@ -21,8 +21,10 @@ def _block(width: int) -> nn.Sequential:
 class PyramidNetwork(HeatmapNetwork):
     strides: tuple[int, ...] = (4, 8, 16, 32)
 
-    def __init__(self, encoder: str, *, pretrained: bool, landmarks: int, size: int) -> None:
-        super().__init__(size)
+    def __init__(
+        self, encoder: str, *, pretrained: bool, landmarks: int, size: int, regions: int = 0
+    ) -> None:
+        super().__init__(size, landmarks=landmarks, regions=regions)
         self.encoder = encoders.feature_encoder(
             encoder, self.strides, pretrained=pretrained, channels=1
         )
@@ -33,8 +35,7 @@ class PyramidNetwork(HeatmapNetwork):
             for count in encoders.feature_info(self.encoder).channels()
         )
         self.blend = nn.ModuleList(_block(WIDTH) for _ in self.strides)
-        self.head = nn.Conv2d(WIDTH, landmarks, 1)
-        nn.init.constant_(self.get_parameter("head.bias"), self.first_bias)
+        self.head = self.last_layer(WIDTH, 1)
 
     def forward(self, views: Tensor) -> tuple[Tensor]:
         maps, merged = self.encoder(standardised(views)), None
@@ -45,14 +46,14 @@ class PyramidNetwork(HeatmapNetwork):
 
 
 class ZoomNetwork(PyramidNetwork):
-    """Answers for a patch a landmark, in the landmarks' order."""
+    """Answers for a patch a landmark, in the landmarks' order. A region goes with its anchor."""
 
     strides = (4, 8, 16)
     sigma = 1.5
 
     def answer(self, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        (logits,) = outputs
-        own = logits.flatten(0, 1)[:: logits.shape[1] + 1]
+        kinds = outputs[0].split(self.landmarks, 1)
+        own = torch.cat([kind.flatten(0, 1)[:: self.landmarks + 1] for kind in kinds])
         return super().answer((own[None],))
 
 

@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from corvet.documents import Document
+from corvet.protocol.model import Kind
 
 LIGHT_ENCODER = "mobilenetv3_large_100.ra_in1k"
 GENERAL_ENCODER = "vit_small_patch14_dinov2.lvd142m"
@@ -28,7 +29,7 @@ class Recipe(Document):
     min_steps: PositiveInt
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
-    schedule: Literal["cosine", "constant"]
+    schedule: Literal["cosine", "constant", "plateau"]
     patience: NonNegativeInt = 0
     self_training: int = Field(0, ge=0, le=10)
     seed: int = Field(0, ge=0, lt=2**63)
@@ -54,6 +55,10 @@ class Recipe(Document):
     def learns_points(self) -> bool:
         return True
 
+    @property
+    def kind(self) -> Kind:
+        return "points"
+
     def steps(self, examples: int) -> int:
         """Work is counted in steps and never in seconds, so that a run can be repeated."""
         return max(self.min_steps, self.epochs * self.epoch_steps(examples))
@@ -70,8 +75,27 @@ class HeatmapRecipe(Recipe):
     @model_validator(mode="after")
     def _check_frozen(self) -> Self:
         if self.frozen and not self.pretrained:
-            raise ValueError("a frozen encoder must be pretrained. Use `preset: heatmap`")
+            raise ValueError("a frozen encoder must be pretrained. Use another `preset`")
         return self
+
+
+class MaskRecipe(HeatmapRecipe):
+    self_training: Literal[0] = 0
+
+    @property
+    def kind(self) -> Kind:
+        return "regions"
+
+
+class UnetRecipe(Recipe):
+    encoder: Literal["attention_unet"] = "attention_unet"
+    pretrained: Literal[False] = False
+    self_training: Literal[0] = 0
+    alpha: dict[str, Annotated[float, Field(gt=0, lt=1)]]  # each region's weight on what is missed
+
+    @property
+    def kind(self) -> Kind:
+        return "regions"
 
 
 class RegressionRecipe(Recipe):
@@ -107,6 +131,10 @@ _PAPER: dict[str, Any] = {
 }
 _PAPER |= {"weight_decay": 0.0, "schedule": "constant"}
 
+# Jeong & Sung 2022.
+_UNET: dict[str, Any] = _PAPER | {"epochs": 100, "learning_rate": 0.001, "schedule": "plateau"}
+_UNET |= {"patience": 15, "alpha": {"heart": 0.7, "t4": 0.2}}
+
 PRESETS: dict[str, tuple[type[Recipe], dict[str, Any]]] = {
     "heatmap": (HeatmapRecipe, _OURS | _LIGHT | {"epochs": 50, "min_steps": 2000, "zoom": 2.0}),
     "few_shot": (HeatmapRecipe, _OURS | _GENERAL | {"epochs": 20, "min_steps": 500, "zoom": 0.8}),
@@ -118,6 +146,15 @@ PRESETS: dict[str, tuple[type[Recipe], dict[str, Any]]] = {
         RegressionRecipe,
         _PAPER | {"encoder": "resnet50.a1_in1k", "fusion": 0, "orthogonal": False, "loss": "mse"},
     ),
+    "masks": (
+        MaskRecipe,
+        _OURS | _LIGHT | {"size": 256, "epochs": 50, "min_steps": 3000, "zoom": 0.5},
+    ),
+    "few_shot_masks": (
+        MaskRecipe,
+        _OURS | _GENERAL | {"epochs": 20, "min_steps": 400, "zoom": 0.8},
+    ),
+    "attention_unet": (UnetRecipe, _UNET),
 }
 
 
@@ -129,11 +166,13 @@ def from_preset(settings: Any) -> Any:
     if not isinstance(preset, str) or preset not in PRESETS:
         raise ValueError(f"`preset` must be one of {', '.join(PRESETS)}")
     kind, values = PRESETS[preset]
-    known = HeatmapRecipe.model_fields.keys() | RegressionRecipe.model_fields.keys()
+    known = {key for other, _ in PRESETS.values() for key in other.model_fields}
     given = {key: value for key, value in settings.items() if value is not None or key not in known}
     if foreign := sorted(given.keys() & known - kind.model_fields.keys()):
         raise ValueError(f"the {preset} preset has no `{foreign[0]}`. Make that null")
     return kind.model_validate(values | given, strict=True)
 
 
-AnyRecipe = Annotated[HeatmapRecipe | RegressionRecipe, BeforeValidator(from_preset)]
+AnyRecipe = Annotated[
+    MaskRecipe | HeatmapRecipe | RegressionRecipe | UnetRecipe, BeforeValidator(from_preset)
+]

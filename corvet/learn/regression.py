@@ -7,7 +7,7 @@ from torch.nn import functional
 from corvet.arrays import Points
 from corvet.learn import encoders, geometry
 from corvet.learn.familiarity import Familiarity, texture
-from corvet.learn.network import Network
+from corvet.learn.network import Learner
 from corvet.learn.recipe import RegressionRecipe
 from corvet.protocol.model import Protocol
 
@@ -36,7 +36,7 @@ class Fusion(nn.Module):
         return torch.cat(grids, 1)
 
 
-class RegressionNetwork(Network):
+class RegressionNetwork(Learner):
     """`start` is where the points lie on average, in view space."""
 
     start: Tensor

@@ -55,8 +55,9 @@ class Samples(Dataset[Sample]):
         film, close = self._films.get(example) or self._load(example)
         wrong = random.random() < WRONG
         matrix = self._pose(random, film, close, wrong=wrong)
-        grey, points = augment.render(
-            random, film, matrix, example.points, size=self._size, bend=self._bend, knots=5
+        drawn = [example.points, *example.outlines]
+        grey, (points, *outlines) = augment.render(
+            random, film, matrix, drawn, size=self._size, bend=self._bend, knots=5
         )
         if random.random() < 0.3:
             augment.blot(random, grey)
@@ -64,14 +65,17 @@ class Samples(Dataset[Sample]):
         # Or it would measure a heart that the film cuts short, to where the film ends.
         if random.random() < CUT:
             present &= augment.cut_off(random, grey, points)
-        return grey[None], points, present, np.ones(len(points), np.float32)
+        masks = augment.mask_targets(outlines, self._size, not wrong)
+        return grey[None], points, present, np.ones(len(points), np.float32), *masks
 
     def plain(self, example: Example) -> Sample:
         """Its close view, as measuring would see it."""
         film, close = self._load(example)
         points = spaces.apply(close, example.points).astype(np.float32)
         view = film.view(close, self._size).astype(np.float32)
-        return view[None], points, spaces.inside(points, view.shape), np.ones_like(points[:, 0])
+        outlines = [spaces.apply(close, outline) for outline in example.outlines]
+        present, masks = spaces.inside(points, view.shape), augment.mask_targets(outlines, len(view), 1)
+        return view[None], points, present, np.ones_like(points[:, 0]), *masks
 
     def _pose(self, random: Generator, film: Film, close: Floats, *, wrong: bool) -> Floats:
         if random.random() < (0.6 if wrong else WHOLE):

@@ -14,9 +14,11 @@ from corvet.learn.hardware import make_fabric, tune_process
 from corvet.learn.history import HISTORY_FILE, History
 from corvet.learn.job import Job
 from corvet.learn.loop import Trainer
-from corvet.learn.recipe import HeatmapRecipe
+from corvet.learn.recipe import HeatmapRecipe, MaskRecipe, UnetRecipe
 from corvet.learn.train_heatmap import train_heatmap
+from corvet.learn.train_masks import train_masks
 from corvet.learn.train_regression import train_regression
+from corvet.learn.train_unet import train_unet
 from corvet.measure.card import CARD_FILE, ModelCard, Training
 
 NO_MEMORY = "The GPU ran out of memory. Lower `batch` or `size` in params.yaml."
@@ -41,7 +43,11 @@ def _work(fabric: Fabric, job: Job) -> None:
     tune_process(fabric)
     torch.manual_seed(recipe.seed)
     trainer = Trainer(fabric, recipe, job.checkpoints, job.fingerprint, job.on_epoch)
-    if isinstance(recipe, HeatmapRecipe):
+    if isinstance(recipe, MaskRecipe):
+        trained = train_masks(job, recipe, trainer)
+    elif isinstance(recipe, UnetRecipe):
+        trained = train_unet(job, recipe, trainer)
+    elif isinstance(recipe, HeatmapRecipe):
         trained = train_heatmap(job, recipe, trainer)
     else:
         trained = train_regression(job, recipe, trainer)
@@ -57,6 +63,7 @@ def _work(fabric: Fabric, job: Job) -> None:
         size=recipe.size,
         template=trained.template.round(3).tolist(),
         zoom=trained.zoom,
+        small_regions=trained.small_regions,
         training=Training(
             recipe=recipe,
             images=[example.image.stem for example in job.examples],

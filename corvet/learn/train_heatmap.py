@@ -28,33 +28,44 @@ from corvet.progress import track
 
 ZOOM = Zoom(size=96, scale=2.8, trust=0.7)
 ZOOM_AFTER_FROZEN = ZOOM.model_copy(update={"trust": 0.85})  # its looks are the coarser
-PATCHES_A_VIEW = 6  # a step takes this many patches for each view in `batch`
+PATCHES_A_VIEW = 6  # a step takes up to this many patches for each view in `batch`
 GUESSES_A_LABEL = 3  # at most, in a round of self-training
 LATER_ROUNDS = 2 / 3  # of the first one's learning rate
 
 
-def search_network(recipe: HeatmapRecipe, landmarks: int) -> HeatmapNetwork:
-    kind = FrozenNetwork if recipe.frozen else PyramidNetwork
-    return kind(recipe.encoder, pretrained=recipe.pretrained, landmarks=landmarks, size=recipe.size)
+def search_network(recipe: HeatmapRecipe, landmarks: int, regions: int = 0) -> HeatmapNetwork:
+    return (FrozenNetwork if recipe.frozen else PyramidNetwork)(
+        recipe.encoder,
+        pretrained=recipe.pretrained,
+        landmarks=landmarks,
+        regions=regions,
+        size=recipe.size,
+    )
 
 
 def zoom_network(recipe: HeatmapRecipe, landmarks: int) -> HeatmapNetwork:
     return ZoomNetwork(
-        recipe.zoom_encoder, pretrained=recipe.pretrained, landmarks=landmarks, size=ZOOM.size
+        recipe.zoom_encoder,
+        pretrained=recipe.pretrained,
+        landmarks=landmarks,
+        regions=landmarks if recipe.kind == "regions" else 0,
+        size=ZOOM.size,
     )
 
 
 def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
     template = mean_shape([example.points for example in job.examples], recipe.size)
-    networks = {NETWORK_FILE: _train_search(job, recipe, trainer, template)}
+    networks = {NETWORK_FILE: train_search(job, recipe, trainer, template)}
     if not recipe.zoom:
         return Trained(networks, template)
-    networks[ZOOM_FILE] = _train_zoom(job, recipe, trainer, template)
-    return Trained(networks, template, ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM)
+    zoom = ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM
+    networks[ZOOM_FILE] = train_zoom(job, recipe, trainer, template, zoom, list(range(len(template))))
+    return Trained(networks, template, zoom)
 
 
-def _train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points) -> Checked:
-    network = search_network(recipe, len(template)).to(trainer.fabric.device)
+def train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points) -> Checked:
+    network = search_network(recipe, len(template), len(job.protocol.regions))
+    network.to(trainer.fabric.device)
     count, rounds = len(job.examples), 1 + (recipe.self_training if job.unread else 0)
     for turn in range(rounds):
         examples = _with_guesses(job, network, template, trainer) if turn else job.examples
@@ -77,17 +88,18 @@ def _train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: P
     return network, [samples[n][0][None] for n in range(3)]
 
 
-def _train_zoom(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points) -> Checked:
+def train_zoom(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points, zoom: Zoom, marks: list[int]) -> Checked:
     torch.manual_seed(recipe.seed)  # whether or not the parts before it were run in this process
-    count, network = len(job.examples), zoom_network(recipe, len(template))
-    patches = Patches(job.examples, template, ZOOM, bend=1.3 * bend_for(count), seed=recipe.seed)
+    count, network = len(job.examples), zoom_network(recipe, len(marks))
+    patches = Patches(job.examples, template, zoom, marks=marks, bend=1.3 * bend_for(count), seed=recipe.seed)
+    a_view = min(PATCHES_A_VIEW, 3 * len(marks))
     part = Part(
         name="zoom",
         samples=patches,
         validation=[patch for example in job.validation for patch in patches.plain(example)],
         steps=math.ceil(recipe.zoom * recipe.steps(count)),
-        epoch_steps=recipe.epoch_steps(count * len(template) // PATCHES_A_VIEW),
-        batch=recipe.batch * PATCHES_A_VIEW,
+        epoch_steps=recipe.epoch_steps(count * len(marks) // a_view),
+        batch=recipe.batch * a_view,
         learning_rate=recipe.learning_rate,
     )
     trainer.fit(network, part)

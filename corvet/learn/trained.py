@@ -13,3 +13,4 @@ class Trained(NamedTuple):
     networks: dict[str, Checked]  # by file name
     template: Points
     zoom: Zoom | None = None
+    small_regions: tuple[str, ...] = ()

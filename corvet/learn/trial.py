@@ -11,7 +11,7 @@ from corvet.learn.encoders import is_encoder
 from corvet.learn.export import write_onnx
 from corvet.learn.hardware import make_fabric
 from corvet.learn.network import Network
-from corvet.learn.recipe import AnyRecipe, HeatmapRecipe
+from corvet.learn.recipe import AnyRecipe, HeatmapRecipe, RegressionRecipe
 from corvet.learn.regression import RegressionNetwork
 from corvet.learn.train_heatmap import ZOOM, search_network, zoom_network
 from corvet.protocol.model import Protocol
@@ -19,10 +19,11 @@ from corvet.protocol.model import Protocol
 
 def try_recipe(recipe: AnyRecipe, protocol: Protocol) -> None:
     make_fabric(recipe)
-    count, size = len(protocol.landmarks), recipe.size
+    regions, size = len(protocol.regions), recipe.size
+    count = len(protocol.landmarks) or regions
     if isinstance(recipe, HeatmapRecipe):
         keys = "`encoder`, `frozen` or `size`"
-        _try(lambda: search_network(recipe, count), recipe.encoder, size, keys)
+        _try(lambda: search_network(recipe, count, regions), recipe.encoder, size, keys)
         _try(
             lambda: zoom_network(recipe, count),
             recipe.zoom_encoder,
@@ -30,7 +31,7 @@ def try_recipe(recipe: AnyRecipe, protocol: Protocol) -> None:
             "`zoom_encoder`",
             views=count,
         )
-    else:
+    elif isinstance(recipe, RegressionRecipe):
         keys = "`encoder`, `fusion` or `size`"
         start = np.zeros((count, 2))
         _try(lambda: RegressionNetwork(recipe, protocol, start), recipe.encoder, size, keys)

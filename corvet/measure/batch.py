@@ -8,7 +8,8 @@ from corvet.arrays import Pixels
 from corvet.errors import BadFileError, CorvetError
 from corvet.files import IMAGE_SUFFIXES, walk
 from corvet.images.decode import decode
-from corvet.measure.model import Model, Prediction
+from corvet.measure.model import Model
+from corvet.measure.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ def measure_file(model: Model, path: Path) -> Measured:
     try:
         radiograph = decode(path)
     except BadFileError as error:
-        unreadable = Prediction(flags=["unreadable"], synthetic=model.card.synthetic)
+        unreadable = Prediction(flags=["unreadable"], synthetic=model.synthetic)
         return Measured(path, unreadable, error.reason)
     prediction = model.measure(radiograph.pixels, synthetic=radiograph.synthetic)
     return Measured(path, prediction, prediction.reason, radiograph.pixels)

@@ -1,8 +1,11 @@
-"""calibration.json: what evaluation fitted on validation patients, for prediction to apply."""
+"""calibration.json: what evaluation fitted on held-out patients, for prediction to apply."""
+
+from typing import Literal
 
 import numpy as np
 
 from corvet.documents import Document, Record
+from corvet.protocol.model import Threshold
 
 CALIBRATION_FILE = "calibration.json"
 MIN_CONFIDENCE = 0.5
@@ -16,10 +19,21 @@ class ErrorInterval(Document):
     patients: int
 
 
+class EchoCutoff(Threshold):
+    endpoint: str
+    rule: Literal["youden", "rule_out", "rule_in"]
+    patients: int  # who fitted it
+
+    @property
+    def name(self) -> str:
+        return f"{self.endpoint}_{self.rule}"
+
+
 class Calibration(Record):
     validated: bool = False
     min_confidence: float = MIN_CONFIDENCE  # of the landmarks on average, for there to be a number
     intervals: dict[str, ErrorInterval] = {}
+    cutoffs: dict[str, list[EchoCutoff]] = {}
 
 
 def confidence_floor(validation: list[float]) -> float:

@@ -11,6 +11,7 @@ from corvet.protocol.model import Protocol
 CARD_FILE = "model.json"
 NETWORK_FILE = "model.onnx"
 ZOOM_FILE = "zoom.onnx"
+REGIONS_FOLDER = "regions"  # within a model of landmarks, the model of regions that goes with it
 
 
 class Training(Document):
@@ -32,6 +33,7 @@ class ModelCard(Document):
     size: int
     template: list[tuple[float, float]]  # the mean shape, in view space
     zoom: Zoom | None
+    small_regions: tuple[str, ...] = ()
     training: Training
 
     @classmethod
@@ -40,3 +42,14 @@ class ModelCard(Document):
             if not (folder / name).is_file():
                 raise BadFileError(folder, f"not a model: it has no {name}. Name a model folder")
         return cls.from_json(folder / CARD_FILE)
+
+
+def part_folders(folder: Path) -> list[Path]:
+    """A folder for each kind of label that the model has learnt, each a model by itself."""
+    inner = folder / REGIONS_FOLDER
+    return [folder, inner] if inner.is_dir() else [folder]
+
+
+def anchor_regions(protocol: Protocol, small: tuple[str, ...]) -> list[str]:
+    """The region of each point that a network of regions gives: a middle, or four sides."""
+    return [name for name in protocol.regions for _ in range(1 if name in small else 4)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corvet.arrays import Points
+from corvet.arrays import Floats, Points
 from corvet.images import spaces
 from corvet.measure.calibration import Calibration
 from corvet.measure.locate import LOST, Sighting
@@ -21,7 +21,8 @@ FLAGS = {
     "not_recognised": "the model does not recognise the anatomy",
     "classes_only": "the model was trained on classes alone",
     "uncertain_landmark": "a landmark that the index needs was not clearly found",
-    "outside_image": "a landmark that the index needs lies at or past the edge of the image",
+    "uncertain_region": "a region that the index needs was not clearly found",
+    "outside_image": "something that the index needs lies at or past the edge of the image",
     "unstable": "repeated looks at the image gave different values",
     "implausible": "the value is outside the protocol's plausible range",
 }
@@ -34,22 +35,37 @@ def flags(
     protocol: Protocol,
     calibration: Calibration,
 ) -> Iterator[str]:
-    confidence = np.mean([look.confidence for look in looks], axis=0)
-    if confidence.mean() < calibration.min_confidence:
+    if np.mean([look.score for look in looks]) < calibration.min_confidence:
         yield "not_recognised"
         return
     needed = sorted({n for line in protocol.lines for n in protocol.ends(line)})
-    guessed = any(look.confidence[needed].min() < LOST for look in looks)
-    if guessed or confidence[needed].min() < MIN_LANDMARK_CONFIDENCE:
+    if unclear(looks, needed):
         yield "uncertain_landmark"
-    margin = EDGE * float(np.ptp(points, axis=0).max())
-    if not spaces.inside(points[needed], shape, margin=-margin).all():
+    if at_the_edge(points[needed], points, shape):
         yield "outside_image"
     values = protocol.measure(points)
-    drift = MAX_DRIFT if calibration.validated else MAX_ROUGH_DRIFT
     each = [list(protocol.measure(look.points).values()) for look in looks]
-    if not (np.ptp(each, axis=0) <= drift * np.array(list(values.values()))).all():
+    if drifts(each, np.array(list(values.values())), calibration):
         yield "unstable"
-    ranges = {name: index.plausible for name, index in protocol.indices.items()}
-    if not all(low <= values[name] <= high for name, (low, high) in ranges.items()):
+    if implausible(values, protocol):
         yield "implausible"
+
+
+def unclear(looks: list[Sighting], needed: list[int]) -> bool:
+    confidence = np.array([look.confidence[needed] for look in looks])
+    return bool(confidence.min() < LOST or confidence.mean(0).min() < MIN_LANDMARK_CONFIDENCE)
+
+
+def at_the_edge(needed: Points, every: Points, shape: tuple[int, ...]) -> bool:
+    margin = EDGE * float(np.ptp(every, axis=0).max())
+    return not spaces.inside(needed, shape, margin=-margin).all()
+
+
+def drifts(each_look: list[list[float]], values: Floats, calibration: Calibration) -> bool:
+    most = MAX_DRIFT if calibration.validated else MAX_ROUGH_DRIFT
+    return not (np.ptp(each_look, axis=0) <= most * values).all()
+
+
+def implausible(values: dict[str, float], protocol: Protocol) -> bool:
+    ranges = {name: protocol.indices[name].plausible for name in values}
+    return not all(low <= values[name] <= high for name, (low, high) in ranges.items())

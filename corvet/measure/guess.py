@@ -3,7 +3,7 @@
 import math
 
 from corvet.labels.reads import in_order
-from corvet.measure.model import Prediction
+from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Protocol
 
 

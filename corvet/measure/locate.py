@@ -8,6 +8,7 @@ from corvet.arrays import Floats, Points
 from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.learn.recipe import HeatmapRecipe, Recipe
+from corvet.measure.masks import SeenMask
 from corvet.measure.runtime import Network
 
 # Below this mean confidence, or what a number needs, the film is searched in parts and turned.
@@ -34,6 +35,7 @@ class Sighting:
     confidence: Floats
     orientation: Floats  # the way that the film was taken to lie
     frame: Floats  # the close view that these points call for
+    masks: list[SeenMask]  # one a region
 
     @property
     def score(self) -> float:
@@ -83,7 +85,8 @@ class Locator:
         frame = spaces.align(points, self.template, mirrored=mirrored, weights=weights)
         guesses = spaces.apply(np.linalg.inv(frame), self.template)
         points = np.where(confidence[:, None] < LOST, guesses, points)
-        return Sighting(points, confidence, orientation, frame)
+        masks = [SeenMask.of(one, view, self.recipe.size) for (every,) in seen[2:] for one in every]
+        return Sighting(points, confidence, orientation, frame, masks)
 
     @property
     def _middle(self) -> Floats:

@@ -8,7 +8,8 @@ import onnxruntime
 from corvet.arrays import Floats
 from corvet.errors import BadFileError
 
-# Views (batch, 1, size, size) to points (1, landmarks, 2) and confidence (1, landmarks).
+# Views (batch, 1, size, size) to points (1, landmarks, 2), confidence (1, landmarks) and, for
+# regions, logits (1, regions, cells, cells).
 Network = Callable[[Floats], list[Floats]]
 
 

@@ -1,4 +1,4 @@
-"""A last look at each landmark by itself, at a higher zoom and by a network of its own."""
+"""A last look at each landmark or small region, at a higher zoom and by a network of its own."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from corvet.arrays import Floats, Points
 from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.measure.card import Zoom
+from corvet.measure.masks import SeenMask
 from corvet.measure.runtime import Network
 
 
@@ -23,9 +24,16 @@ class Magnifier:
     zoom: Zoom
 
     def refine(self, film: Film, points: Points, frame: Floats) -> Points:
-        views = patch_views(points, frame, self.zoom)
-        patches = np.stack([film.view(view, self.zoom.size)[None] for view in views])
-        (seen,), (confidence,) = self.network(patches.astype(np.float32))
-        middle = spaces.centre(patches.shape[2:])
+        views, ((seen,), (confidence,), *_) = self._look(film, points, frame)
+        middle = spaces.centre((self.zoom.size, self.zoom.size))
         moves = (seen - middle) @ np.linalg.inv(views[0][:2, :2]).T
         return np.asarray(points + self.zoom.trust * confidence[:, None] * moves)
+
+    def masks(self, film: Film, middles: Points, frame: Floats) -> list[SeenMask]:
+        views, (*_, (logits,)) = self._look(film, middles, frame)
+        return [SeenMask.of(*pair, self.zoom.size) for pair in zip(logits, views, strict=True)]
+
+    def _look(self, film: Film, points: Points, frame: Floats) -> tuple[list[Floats], list[Floats]]:
+        views = patch_views(points, frame, self.zoom)
+        patches = np.stack([film.view(view, self.zoom.size)[None] for view in views])
+        return views, self.network(patches.astype(np.float32))

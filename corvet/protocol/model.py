@@ -1,15 +1,22 @@
-"""The protocol: which points are placed, and what is computed from them."""
+"""The protocol: which points and regions are drawn, and what is computed from them."""
 
+import math
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from corvet.arrays import Floats, Points
 from corvet.documents import Document
+from corvet.protocol.regions import Measurement, Outlines, Upright
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=60)]
 Line = tuple[Name, Name]
+Symbol = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=60)]
+
+# Each kind of label has its own indices, audit and model.
+Kind = Literal["points", "regions"]
+EchoValue = Literal["la_ao", "lviddn"]
 
 
 class Threshold(Document):
@@ -46,12 +53,14 @@ class Classes(Document):
 
 
 class Index(Document):
-    """`scale` times a sum of lengths, over another sum of lengths. It has no unit."""
+    """`scale` times a sum of lengths, over another; or times powers of measurements."""
 
     title: str
     scale: PositiveFloat = 1.0
-    lengths: tuple[Line, ...] = Field(min_length=1)
-    over: tuple[Line, ...] = Field(min_length=1)
+    lengths: tuple[Line, ...] = ()
+    over: tuple[Line, ...] = ()
+    powers: dict[Symbol, Annotated[int, Field(ge=-9, le=9)]] = {}
+    crop: PositiveInt | None = None  # measure as if the film's shorter side had this many pixels
     plausible: tuple[float, float]
     classes: Classes | None = None
     clinical_cutoffs: tuple[ClinicalCutoff, ...] = ()
@@ -62,7 +71,13 @@ class Index(Document):
     def _check(self) -> Self:
         if self.plausible[0] >= self.plausible[1]:
             raise ValueError("give `plausible` as [lowest, highest]")
+        if not bool(self.lengths) == bool(self.over) != bool(self.powers):
+            raise ValueError("give either `lengths` and `over`, or `powers`")
         return self
+
+    @property
+    def kind(self) -> Kind:
+        return "regions" if self.powers else "points"
 
 
 class Constraint(Document):
@@ -80,13 +95,18 @@ class Protocol(Document):
     format: Literal[1] = 1
     name: Name
     title: str
-    landmarks: dict[Name, str] = Field(min_length=3, max_length=200)
-    regions: dict[Name, str] = {}
+    landmarks: dict[Name, str] = Field({}, max_length=200)
+    regions: dict[Name, str] = Field({}, max_length=20)
+    upright: Upright | None = None
+    measurements: dict[Symbol, Measurement] = {}
     constraints: tuple[Constraint, ...] = ()
     indices: dict[Name, Index] = Field(min_length=1)
+    endpoints: dict[Name, Annotated[dict[EchoValue, PositiveFloat], Field(min_length=1)]] = {}
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check_points(self) -> Self:
+        if self.landmarks and (len(self.landmarks) < 3 or self.main.kind != "points"):
+            raise ValueError("give 3 or more landmarks, and list an index of their lengths first")
         ruled = [line for rule in self.constraints for line in (rule.line, rule.to)]
         for line in self.lines + ruled:
             if line[0] == line[1] or not set(line) <= set(self.landmarks):
@@ -95,9 +115,40 @@ class Protocol(Document):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _check_regions(self) -> Self:
+        used = [name for one in self.measurements.values() for name in one.of]
+        for name in (*used, *(self.upright.regions if self.upright else ())):
+            if name not in self.regions:
+                raise ValueError(f"{name} is not one of the regions: {', '.join(self.regions)}")
+        if self.regions and "regions" not in self.kinds:
+            raise ValueError("regions need an index with `powers` of their measurements")
+        for name, index in self.indices.items():
+            if unknown := sorted(index.powers.keys() - self.measurements.keys()):
+                raise ValueError(f"{name} uses {unknown[0]}. Add that to `measurements`")
+            if index.clinical_cutoffs and not self.is_scale_free(name):
+                raise ValueError(f"{name} changes with a film's scale, so it can have no cutoff")
+        return self
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return list(dict.fromkeys(index.kind for index in self.indices.values()))
+
+    def only(self, kind: Kind) -> "Protocol":
+        """The part that one kind of label needs."""
+        indices = {name: index for name, index in self.indices.items() if index.kind == kind}
+        others = {"landmarks": {}, "constraints": ()}
+        no_regions = {"regions": {}, "measurements": {}, "upright": None}
+        left_out = no_regions if kind == "points" else others
+        return self.model_copy(update={"indices": indices, "endpoints": {}, **left_out})
+
+    def joined(self, regions: "Protocol") -> "Protocol":
+        taken = {key: getattr(regions, key) for key in ("regions", "measurements", "upright")}
+        return self.model_copy(update={"indices": self.indices | regions.indices, **taken})
+
     @property
     def main_index(self) -> str:
-        """The first index listed: the one that is audited and evaluated."""
+        """The first index listed. That of each kind of label is audited and evaluated."""
         return next(iter(self.indices))
 
     @property
@@ -112,7 +163,36 @@ class Protocol(Document):
     def text(self, value: float, index: str | None = None) -> str:
         """A value of an index, or a difference between two, to the digits that its size merits."""
         highest = self.indices[index or self.main_index].plausible[1]
-        return f"{value:.{2 if highest >= 5 else 3}f}"
+        return f"{value:.{sum(highest < bound for bound in (5, 100, 10_000))}f}"
+
+    def is_scale_free(self, index: str) -> bool:
+        return self._dimension(self.indices[index]) == 0
+
+    @property
+    def whole_regions(self) -> set[str]:
+        """Those of which every side counts, so that a film must show all of each."""
+        return {name for one in self.measurements.values() if not one.is_extent for name in one.of}
+
+    def down(self, outlines: Outlines) -> int:
+        return self.upright.down(outlines) if self.upright else 1
+
+    def sizes(self, outlines: Outlines) -> dict[str, float]:
+        """Every measurement, in pixels."""
+        down = self.down(outlines)
+        return {name: one.take(outlines, down) for name, one in self.measurements.items()}
+
+    def measure_sizes(self, sizes: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
+        """Every index of regions, on a film of this shape; NaN where a size is zero."""
+        return {
+            name: index.scale
+            * math.prod((sizes[one] or np.nan) ** power for one, power in index.powers.items())
+            * (index.crop / min(shape) if index.crop else 1) ** self._dimension(index)
+            for name, index in self.indices.items()
+            if index.powers
+        }
+
+    def _dimension(self, index: Index) -> int:
+        return sum(self.measurements[one].dimension * power for one, power in index.powers.items())
 
     def ends(self, line: Line) -> list[int]:
         names = list(self.landmarks)
@@ -122,12 +202,13 @@ class Protocol(Document):
         return sum(float(np.hypot(*self._vector(points, line))) for line in lines)
 
     def measure(self, points: Points) -> dict[str, float]:
-        """Every index; NaN where the length that it divides by is zero."""
+        """Every index of landmarks; NaN where the length that it divides by is zero."""
         return {
             name: index.scale
             * self.length(points, index.lengths)
             / (self.length(points, index.over) or np.nan)
             for name, index in self.indices.items()
+            if index.lengths
         }
 
     def unit(self, points: Points) -> float:

@@ -15,6 +15,13 @@ regions:
   heart: the cardiac silhouette
   t4: the body of the fourth thoracic vertebra
 
+upright: {regions: [t4, heart], lie: one_above_the_other}
+
+measurements:
+  A: {title: Heart area, kind: area, of: [heart]}
+  L: {title: Heart height, kind: height, of: [heart]}
+  T: {title: T4 length, kind: length, of: [t4]}
+
 constraints:
   - {kind: right_angle, line: [short_cranial, short_caudal], to: [carina, apex]}
   - {kind: same_direction, line: [short_cranial, short_caudal], to: [t4_cranial, t9_caudal]}
@@ -35,3 +42,23 @@ indices:
       - {name: without_echo, value: 11.5, inclusive: true, source: ACVIM 2019}
     bias_tolerance: 0.5
     dispute_tolerance: 1.0
+  # Our form of Jeong & Sung's index, which has no unit.
+  ahvi3:
+    title: aHVI3
+    powers: {A: 1, L: 1, T: -3}
+    plausible: [30, 900]
+    # Our choice: VHS's tolerances are 5% and 10% of a length, so 15% and 30% of a typical volume.
+    bias_tolerance: 25
+    dispute_tolerance: 50
+  # As they define it, in square pixels of their crop. It changes with how the film is framed.
+  ahvi:
+    title: aHVI
+    powers: {A: 1, L: 1, T: -1}
+    crop: 512
+    plausible: [100, 3000000]
+
+# Echocardiography is positive where each value is at least this (ACVIM 2019).
+endpoints:
+  both: {la_ao: 1.6, lviddn: 1.7}
+  atrial: {la_ao: 1.6}
+  ventricular: {lviddn: 1.7}

@@ -12,6 +12,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
 from corvet.learn.history import Epoch
+from corvet.learn.recipe import Recipe
 from corvet.registry.client import connect, experiment
 from corvet.study.folder import Study
 
@@ -52,7 +53,7 @@ class LiveRun:
 
 
 @contextmanager
-def live_run(study: Study, fingerprint: str) -> Iterator[LiveRun]:
+def live_run(study: Study, recipe: Recipe, fingerprint: str) -> Iterator[LiveRun]:
     """Training that is taken up again goes on in the same run."""
     # A DVC experiment works in a copy of the study that is then thrown away.
     trial = os.environ.get("DVC_EXP_NAME")
@@ -66,7 +67,7 @@ def live_run(study: Study, fingerprint: str) -> Iterator[LiveRun]:
         ]
         live.run = runs[0].info.run_id
         client.update_run(live.run, "RUNNING")
-        settings = study.params.train.model_dump().items()
+        settings = recipe.model_dump().items()
         client.log_batch(live.run, params=[Param(f"train.{k}", str(v)) for k, v in settings])
 
     live.attempt(start)

@@ -7,7 +7,8 @@ from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from corvet.measure.batch import measure_file
-from corvet.measure.model import Model, Prediction
+from corvet.measure.model import Model
+from corvet.measure.prediction import Prediction
 
 
 class Measurer(PythonModel):

@@ -11,7 +11,7 @@ from corvet.images import spaces
 from corvet.images.decode import OVERLAY_COMMENT
 from corvet.images.film import stretch
 from corvet.labels.reads import NamedPoints, in_order
-from corvet.measure.model import Prediction
+from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Protocol
 
 SIDE = 900

@@ -1,7 +1,7 @@
 """Audit a study's readers as its settings say."""
 
 from corvet.errors import BadFileError
-from corvet.labels.audit import Audit, audit
+from corvet.labels.audit import Audits, audit
 from corvet.labels.reads import Read, Reads
 from corvet.names import plain_name
 from corvet.study.folder import Study
@@ -19,11 +19,14 @@ def excluded_readers(study: Study, reads: list[Read]) -> dict[str, str]:
     return excluded
 
 
-def study_audit(study: Study) -> Audit:
+def study_audit(study: Study) -> Audits:
     reads = Reads.load(study.reads).reads
-    return audit(
-        reads,
-        study.protocol,
-        round_starts=[one.after_read for one in study.params.agreement.rounds],
-        excluded=excluded_readers(study, reads),
+    protocol, excluded = study.protocol, excluded_readers(study, reads)
+    starts = [one.after_read for one in study.params.agreement.rounds]
+    kinds = [kind for kind in protocol.kinds if any(getattr(read, kind) for read in reads)]
+    return Audits(
+        kinds={
+            kind: audit(reads, protocol.only(kind), round_starts=starts, excluded=excluded)
+            for kind in kinds
+        }
     )

@@ -1,11 +1,13 @@
 """Lists of labelled images: what a model learns from, and what is held out to judge it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from corvet.documents import Document, Record
-from corvet.labels.consensus import Label, Labels
-from corvet.labels.reads import NamedPoints
+from corvet.labels.consensus import Label
+from corvet.labels.reads import Drawing
+from corvet.protocol.model import Kind
+from corvet.study.findings import Finding
 from corvet.study.manifest import Manifest, Split
 
 FEWEST_UNREAD, MOST_UNREAD = 8, 64  # for self-training from a few labels
@@ -13,11 +15,11 @@ FEWEST_WATCHED = 16
 
 
 class TrainingSet(Record):
-    """No more than training needs, so that nothing else can make a model stale."""
+    """Of one kind. No more than training needs, so that nothing else can make a model stale."""
 
     synthetic: bool = False
-    points: dict[str, NamedPoints] = {}
-    validation: dict[str, NamedPoints] = {}  # watched each epoch, and never learnt from
+    labels: dict[str, Drawing] = {}
+    validation: dict[str, Drawing] = {}  # watched each epoch, and never learnt from
     unread: list[str] = []  # for self-training
 
 
@@ -28,43 +30,54 @@ class Case(Document):
     label: Label
 
 
+class EchoCase(Document):
+    image: str
+    patient: str
+    split: Split
+    site: str | None
+    finding: Finding
+    readers: dict[str, float]  # their indices, where the film has undisputed labels
+
+
 class HeldOut(Record):
     synthetic: bool = False
-    cases: list[Case] = []
-    linked: int = 0  # labelled images left out, as their patient is in another split too
+    cases: dict[Kind, list[Case]] = {}
+    echo: list[EchoCase] = []
+    linked: int = 0  # images left out, as their patient is in another split too
 
 
-def learnable_images(manifest: Manifest, labels: Labels) -> list[str]:
+def learnable_images(manifest: Manifest, labels: Mapping[str, Label]) -> list[str]:
     """The one rule for what any model may learn from."""
     return [
-        image
-        for image, label in labels.labels.items()
-        if manifest.learnable(image) and not label.disputed
+        image for image, label in labels.items() if manifest.learnable(image) and not label.disputed
     ]
 
 
-def unread_images(manifest: Manifest, labels: Labels) -> list[str]:
+def unread_images(manifest: Manifest, labels: Mapping[str, Label]) -> list[str]:
     """Those outside the test set."""
-    return [one for one in manifest.images if manifest.learnable(one) and one not in labels.labels]
+    return [one for one in manifest.images if manifest.learnable(one) and one not in labels]
 
 
 def training_set(
     images: Iterable[str],
     manifest: Manifest,
-    labels: Labels,
+    labels: Mapping[str, Label],
     *,
     unread: Sequence[str],
     validation: Sequence[str] = (),
 ) -> TrainingSet:
-    points = {image: labels.labels[image].points for image in sorted(images)}
+    def drawings(names: Iterable[str]) -> dict[str, Drawing]:
+        return {n: Drawing(points=labels[n].points, regions=labels[n].regions) for n in names}
+
+    taught = drawings(sorted(images))
     # A power of two, so that a few new images do not make a model stale.
-    offered = min(len(unread), max(MOST_UNREAD, 4 * len(points)))
+    offered = min(len(unread), max(MOST_UNREAD, 4 * len(taught)))
     pool = sorted(unread[: 2 ** int(math.log2(offered))]) if offered >= FEWEST_UNREAD else []
     # No more than costs a fifteenth of an epoch to look at.
-    watched = sorted(validation)[: max(FEWEST_WATCHED, len(points) // 5)]
+    watched = sorted(validation)[: max(FEWEST_WATCHED, len(taught) // 5)]
     return TrainingSet(
-        synthetic=any(manifest.images[image].synthetic for image in (*points, *pool)),
-        points=points,
-        validation={image: labels.labels[image].points for image in watched},
+        synthetic=any(manifest.images[image].synthetic for image in (*taught, *pool)),
+        labels=taught,
+        validation=drawings(watched),
         unread=pool,
     )

@@ -14,6 +14,7 @@ class Row(NamedTuple):
     image: str
     file: str | None
     patient: str
+    site: str | None  # its pseudonym, as reports give it
     split: Split
     label: Literal["read", "disputed", "pre-labelled", "unread"]
     indices: dict[str, float]  # the readers' values, never a model's
@@ -21,17 +22,19 @@ class Row(NamedTuple):
 
 def catalogue(study: Study) -> list[Row]:
     manifest, splits = Manifest.load(study.manifest), Splits.load(study.splits)
-    labels, proposed = Labels.load(study.labels).labels, Prelabels.load(study.prelabels).images
+    labels, proposed = Labels.load(study.labels), Prelabels.load(study.prelabels)
     with open_store(study) as store:
         names = original_names(store)
     rows = []
     for image, entry in manifest.images.items():
-        row = Row(image, names.get(image), entry.patient, splits.of(image, manifest), "unread", {})
-        if label := labels.get(image):
+        split = splits.of(image, manifest)
+        row = Row(image, names.get(image), entry.patient, entry.site, split, "unread", {})
+        if own := labels.on(image):
             row = row._replace(
-                label="disputed" if label.disputed else "read", indices=label.indices
+                label="disputed" if any(label.disputed for label in own) else "read",
+                indices={name: value for label in own for name, value in label.indices.items()},
             )
-        elif image in proposed:
+        elif proposed.covers(image):
             row = row._replace(label="pre-labelled")
         rows.append(row)
     return sorted(rows, key=lambda row: row.file or row.image)

@@ -11,7 +11,7 @@ from corvet.study.inbox import InboxFile
 from corvet.study.matching import Matcher, NoMatchError, Source
 from corvet.study.store import Problem, Store
 
-Kind = Literal["patient", "read"]
+Kind = Literal["patient", "read", "film", "echo", "exam"]  # an exam names a patient, not an image
 
 OUTDATED = "only an earlier version of the file has this entry, which is not used"
 

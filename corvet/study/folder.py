@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corvet.errors import CorvetError
 from corvet.protocol.load import load_protocol
-from corvet.protocol.model import Protocol
+from corvet.protocol.model import Kind, Protocol
 from corvet.study.params import Params
 
 
@@ -24,24 +24,27 @@ class Study:
         data = self.root / "data"
         self.inbox = data / "inbox"
         self.worksheets = data / "worksheets"
+        self.outline_tasks = self.worksheets / "outlines.csv"
+        self.outline_files = self.worksheets / "outlines"
         self.stamps = data / "stamps"
         self.images = data / "images"
         self.manifest = data / "manifest.json"
         self.reads = data / "reads.json"
         self.labels = data / "labels.json"
+        self.echo = data / "echo.json"
         self.prelabels = data / "prelabels.json"
         self.splits = data / "splits.json"
-        self.training = data / "training.json"
+        self.training = _for_each_kind(data / "training.json")
         self.held_out = data / "held_out.json"
 
         self.prelabel_model = self.root / "models" / "prelabel"
-        self.trained_model = self.root / "models" / "trained"
+        self.trained_model = _for_each_kind(self.root / "models" / "trained")
         self.release = self.root / "models" / "release"
 
         self.reports = self.root / "reports"
         self.audit = self.reports / "agreement.json"
         self.verdict = self.reports / "gate.json"
-        self.loss = self.reports / "loss.csv"
+        self.loss = _for_each_kind(self.reports / "loss.csv")
         self.evaluation = self.reports / "evaluation"
         self.report = self.evaluation / "report.html"
         self.registration = self.reports / "registration.json"
@@ -65,6 +68,10 @@ class Study:
 
     def image(self, image_id: str) -> Path:
         return self.images / f"{image_id}.png"
+
+
+def _for_each_kind(path: Path) -> dict[Kind, Path]:
+    return {"points": path, "regions": path.with_stem(f"{path.stem}_regions")}
 
 
 def usable_root(folder: Path) -> Path:

@@ -37,7 +37,7 @@ class LastLock(Record):
 
 def check_pulled(study: Study) -> LastLock:
     """A run on missing or older copies would build on them, and record that as the whole."""
-    accumulating = (study.manifest, study.images, study.reads, study.splits)
+    accumulating = (study.manifest, study.images, study.reads, study.echo, study.splits)
     locked = {
         out["path"]: out["md5"]
         for stage in recorded(study).values()

@@ -15,11 +15,25 @@ def newest_worksheet(study: Study) -> Path | None:
 
 
 def how_to_read(study: Study, *, first: bool) -> str:
-    if (sheet := newest_worksheet(study)) is None:
-        return (
-            "Add more radiographs, and reads of them (.mat files, or a table of image, reader, "
-            "landmark, x, y), with `corvet add`. Then use `corvet run`."
-        )
+    ways = [_how_to_place(sheet, first=first)] if (sheet := newest_worksheet(study)) else []
+    if study.outline_tasks.exists():
+        ways.append(_how_to_outline(study))
+    return "\n".join(ways) or (
+        "Add more radiographs, and reads of them (.mat files, a table of image, reader, landmark, "
+        "x, y, masks or labelme files), with `corvet add`. Then use `corvet run`."
+    )
+
+
+def _how_to_outline(study: Study) -> str:
+    return (
+        f"{study.outline_tasks} lists the films to outline, the most useful first. In labelme, "
+        f"draw a polygon for each of {', '.join(study.protocol.regions)}; or open a pre-label from "
+        f"{study.outline_files}, correct it and tick its flag. Then use "
+        "`corvet add FILES --reader NAME` and `corvet run`. Folders of masks can be added too."
+    )
+
+
+def _how_to_place(sheet: Path, *, first: bool) -> str:
     if first:
         return (
             f"To make the first read, copy {sheet}. For its first image, unless that is marked "

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from corvet.documents import Record
 from corvet.errors import BadFileError, CorvetError
 from corvet.files import file_digest, walk
+from corvet.labels.formats.mask_folders import is_mask
 from corvet.study import dogheart
 from corvet.study.folder import Study, make_private
 from corvet.study.manifest import Split
@@ -48,7 +49,8 @@ class InboxFile(NamedTuple):
     @property
     def is_image(self) -> bool:
         """Content decides what an image is, so any other file is tried as one."""
-        return not (self.is_table or self.name.lower().endswith(".mat"))
+        labels = self.name.lower().endswith((".mat", ".json")) or is_mask(self.origin)
+        return not (self.is_table or labels)
 
     def unchanged_path(self, study: Study) -> Path:
         path = study.inbox / self.name

@@ -30,8 +30,10 @@ def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
         tables = [file for file in files if file.is_table]
         problems += claims.submit(study, store, "patient", tables, patients.parse_patients)
         problems += claims.settle(store, "patient", set(images))
-        patient_ids, key_check = patients.pseudonyms(study, store, earlier)
+        patient_ids, sites, key_check = patients.pseudonyms(study, store, earlier)
         entries = _entries(earlier, arrivals, patient_ids, study.params.ingest.test_share)
+        for image in sites.keys() & entries.keys():
+            entries[image] = entries[image].model_copy(update={"site": sites[image]})
         entries |= _rejoin(study, store, Manifest(images=entries))
         for file, stored in arrivals.items():
             if file.split not in (None, kept := entries[stored.image].split):

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from corvet.errors import BadFileError
 from corvet.files import digest, write_atomically
-from corvet.labels.reads import NamedPoints, in_order
+from corvet.labels.reads import Drawing, in_order
 from corvet.learn.history import Epoch
 from corvet.learn.job import Example, Job
-from corvet.learn.recipe import AnyRecipe, RegressionRecipe, from_preset
+from corvet.learn.recipe import AnyRecipe, RegressionRecipe, UnetRecipe, from_preset
 from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
@@ -23,22 +25,24 @@ TESTED = [_network(from_preset({"preset": preset})) for preset in ("heatmap", "f
 
 def check_recipe(study: Study, recipe: AnyRecipe) -> None:
     """Try an unfamiliar network or hardware, once."""
-    classless = not study.protocol.main.classes
+    protocol = study.protocol.only(recipe.kind)
+    classless = not protocol.main.classes
     if isinstance(recipe, RegressionRecipe) and recipe.loss != "mse" and classless:
         reason = f"`loss: {recipe.loss}` needs classes, and the protocol has none. Use `loss: mse`"
         raise BadFileError(study.params_file, reason)
-    usual = _network(recipe) in TESTED and recipe.device != "cuda" and recipe.workers == 1
+    known = isinstance(recipe, UnetRecipe) or _network(recipe) in TESTED
+    usual = known and recipe.device != "cuda" and recipe.workers == 1
     tried = study.private / "recipes" / digest(recipe.model_dump_json())
     if not usual and not tried.exists():
         from corvet.learn.trial import try_recipe
 
-        try_recipe(recipe, study.protocol)
+        try_recipe(recipe, protocol)
         write_atomically(tried, b"")
 
 
 def fingerprint(study: Study, labelled: TrainingSet, recipe: AnyRecipe) -> str:
     """The same wherever training would give the same model."""
-    inputs = (part.model_dump_json() for part in (recipe, study.protocol, labelled))
+    inputs = (part.model_dump_json() for part in (recipe, study.protocol.only(recipe.kind), labelled))
     return digest(code_digest("corvet.learn.train"), *inputs)
 
 
@@ -48,23 +52,33 @@ def learn(
     recipe: AnyRecipe,
     folder: Path,
     *,
+    name: str,
     on_epoch: Callable[[Epoch], None] | None = None,
 ) -> None:
     from corvet.learn.train import train
 
-    def examples(labels: dict[str, NamedPoints]) -> list[Example]:
-        return [Example(study.image(i), in_order(one, study.protocol)) for i, one in labels.items()]
+    protocol = study.protocol.only(recipe.kind)
+
+    def examples(labels: dict[str, Drawing]) -> list[Example]:
+        return [
+            Example(
+                study.image(image),
+                in_order(one.points, protocol),
+                tuple(np.array(one.regions[region]) for region in protocol.regions),
+            )
+            for image, one in labels.items()
+        ]
 
     train(
         Job(
             recipe=recipe,
-            protocol=study.protocol,
-            examples=examples(labelled.points),
+            protocol=protocol,
+            examples=examples(labelled.labels),
             validation=examples(labelled.validation),
             unread=[study.image(image) for image in labelled.unread],
             synthetic=labelled.synthetic,
             folder=folder,
-            checkpoints=study.private / "checkpoints" / folder.name,
+            checkpoints=study.private / "checkpoints" / name,
             fingerprint=fingerprint(study, labelled, recipe),
             on_epoch=on_epoch,
         )

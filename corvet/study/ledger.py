@@ -11,8 +11,8 @@ class Ledger:
         self._store = store
         rows = store.execute("SELECT id, content FROM reads ORDER BY number")
         self.reads = {key: Read.model_validate_json(content) for key, content in rows}
-        self._latest: dict[tuple[str, str], str] = {
-            (read.image, read.reader): key for key, read in self.reads.items()
+        self._latest: dict[tuple[str, ...], str] = {
+            read.subject: key for key, read in self.reads.items()
         }
         for read in snapshot.reads:
             self.append(read)
@@ -22,7 +22,7 @@ class Ledger:
         key = read.id
         if key not in self.reads:
             read = self.reads[key] = read.model_copy(update={"number": len(self.reads) + 1})
-            self._latest[read.image, read.reader] = key
+            self._latest[read.subject] = key
             row = (read.number, key, read.model_dump_json())
             self._store.execute("INSERT INTO reads (number, id, content) VALUES (?, ?, ?)", row)
-        return self._latest[read.image, read.reader] == key
+        return self._latest[read.subject] == key

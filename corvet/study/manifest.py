@@ -17,6 +17,7 @@ class Entry(Document):
     split: Split
     patient: str  # the image's own id, where no table names its patient
     patient_ids: tuple[str, ...] = ()  # every pseudonym that a table gave it
+    site: str | None = None  # a pseudonym
 
 
 class Manifest(Record):

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from corvet.errors import CorvetError
+from corvet.labels.formats.mask_folders import mask_folder
 from corvet.labels.image_names import spellings, tidy_path, without_suffix
 from corvet.study.dogheart import FOLDERS
 from corvet.study.inbox import DROPPED
@@ -66,6 +67,8 @@ class Matcher:
     def _candidates(self, wanted: str, folder: str, batch: str, site: str) -> list[Source]:
         beside_images = posixpath.basename(folder) in ("labels", "annotations")
         home = posixpath.dirname(folder) if beside_images else folder
+        if masks := mask_folder(folder):
+            beside_images, home = True, masks.home
         exact = posixpath.normpath(posixpath.join(folder, wanted))
         near = self._fits(exact, site) or self._fits(wanted, site, home)
         if both := [source for source in near if batch and source.batch == batch]:

@@ -1,9 +1,10 @@
 """params.yaml, checked."""
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationInfo, field_validator
 
 from corvet.documents import Document
-from corvet.learn.recipe import AnyRecipe
+from corvet.learn.recipe import PRESETS, AnyRecipe, from_preset
+from corvet.protocol.model import Kind
 
 
 class IngestParams(Document):
@@ -12,6 +13,10 @@ class IngestParams(Document):
 
 class ReaderParams(Document):
     exclude: dict[str, str]
+
+
+class EchoParams(Document):
+    max_days: int = Field(ge=0, le=3650)
 
 
 class Round(Document):
@@ -35,6 +40,8 @@ class SplitParams(Document):
 
 class EvaluateParams(Document):
     interval_level: float = Field(ge=0.5, lt=1)
+    rule_out_sensitivity: float = Field(gt=0.5, le=1)
+    rule_in_specificity: float = Field(gt=0.5, le=1)
     overlays: int = Field(ge=0, le=100)
 
 
@@ -51,14 +58,32 @@ class Params(Document):
     protocol: str
     ingest: IngestParams
     readers: ReaderParams
+    echo: EchoParams
     prelabel: AnyRecipe
+    prelabel_regions: AnyRecipe
     agreement: AgreementParams
     gate: GateParams
     split: SplitParams
     train: AnyRecipe
+    train_regions: AnyRecipe
     evaluate: EvaluateParams
     registry: RegisterParams = Field(alias="register")  # pydantic's models have a `register`
     promote: PromoteParams
+
+    def recipe(self, kind: Kind) -> AnyRecipe:
+        return self.train if kind == "points" else self.train_regions
+
+    def prelabeller(self, kind: Kind) -> AnyRecipe:
+        return self.prelabel if kind == "points" else self.prelabel_regions
+
+    @field_validator("prelabel", "prelabel_regions", "train", "train_regions")
+    @classmethod
+    def _check_kind(cls, recipe: AnyRecipe, field: ValidationInfo) -> AnyRecipe:
+        kind = "regions" if str(field.field_name).endswith("_regions") else "points"
+        if recipe.kind != kind:
+            fitting = [name for name in PRESETS if from_preset({"preset": name}).kind == kind]
+            raise ValueError(f"{recipe.preset} learns no {kind}. Use {' or '.join(fitting)}")
+        return recipe
 
     @field_validator("prelabel")
     @classmethod

@@ -4,7 +4,10 @@ import hmac
 import json
 import secrets
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from corvet.errors import CorvetError
 from corvet.files import write_atomically
@@ -43,25 +46,39 @@ def _is_id(name: str) -> bool:
     return not (is_missing(name) or name in NO_ID)
 
 
-def pseudonyms(
-    study: Study, store: Store, manifest: Manifest
-) -> tuple[dict[str, set[str]], str | None]:
-    """Each image's patient pseudonyms, and the check of the key that made them."""
+class Pseudonyms(NamedTuple):
+    patients: dict[str, set[str]]  # by image
+    sites: dict[str, str]
+    key_check: str | None  # of the key that made them
+
+
+def pseudonyms(study: Study, store: Store, manifest: Manifest) -> Pseudonyms:
     found = {name: set(entry.patient_ids) for name, entry in manifest.images.items()}
     matched = claims.kept(store, "patient", matched=True)
-    if not matched:
-        return found, manifest.key_check
-    key = _key(study, manifest.key_check)
     query = "SELECT image, site FROM sources WHERE site != '' ORDER BY rowid"
     sites = dict(store.execute(query))
+    if not (matched or sites):
+        return Pseudonyms(found, {}, manifest.key_check)
+    key = _key(study, manifest.key_check)
     # The last file to name an image stands, so that a wrong id can be corrected.
     last = {(claim.image, _name(claim)): claim.submission for claim in matched}
-    stated = defaultdict(set)
+    stated, stated_sites = defaultdict(set), {}
     for claim in matched:
         if last[claim.image, _name(claim)] == claim.submission:
-            site = claim.site or sites.get(claim.image, "")
-            stated[claim.image].add("p" + _hash(key, [site, claim.content]))
-    return found | stated, _hash(key, [])
+            site = stated_sites[claim.image] = claim.site or sites.get(claim.image, "")
+            stated[claim.image].add(_patient(key, site, claim.content))
+    named = {image: site for image, site in (sites | stated_sites).items() if site}
+    hashed = {site: "s" + _hash(key, [site])[:6] for site in set(named.values())}
+    return Pseudonyms(found | stated, {i: hashed[site] for i, site in named.items()}, _hash(key, []))
+
+
+def pseudonyms_by(study: Study, manifest: Manifest) -> Callable[[str, str], str]:
+    """Gives the pseudonym for a site and a patient id."""
+    return partial(_patient, _key(study, manifest.key_check))
+
+
+def _patient(key: bytes, site: str, patient: str) -> str:
+    return "p" + _hash(key, [site, patient])
 
 
 def _name(claim: Kept) -> str:

@@ -1,15 +1,19 @@
 """Pre-labels: a few-shot model's proposals for unread images. They are never labels."""
 
 import shutil
+from collections.abc import Container, Mapping
 from pathlib import Path
 
-from corvet.documents import Record
+from corvet.documents import Document, Record
 from corvet.files import digest, write_atomically
 from corvet.images.decode import decode
-from corvet.labels.consensus import Labels
-from corvet.measure.card import CARD_FILE, ModelCard
-from corvet.measure.model import Model, Prediction
+from corvet.images.film import Film
+from corvet.labels.consensus import Label, Labels
+from corvet.measure.card import CARD_FILE, REGIONS_FOLDER, ModelCard
+from corvet.measure.model import open_part
+from corvet.measure.prediction import Prediction
 from corvet.parallel import spread
+from corvet.protocol.model import Kind
 from corvet.reports.overlay import overlay
 from corvet.source_hash import code_digest
 from corvet.study import learning
@@ -19,76 +23,101 @@ from corvet.study.manifest import Manifest
 from corvet.study.priority import reading_order
 
 FINGERPRINT_FILE = "fingerprint.txt"
+OVERLAYS = {"points": "overlays", "regions": "outline-overlays"}
 
 # With this many labels and nothing left to read, a few-shot model has no use.
 PAST_FEW_SHOT = 30
 
 
-class Prelabels(Record):
+class Proposals(Document):
     model: str | None = None  # the fingerprint of what made them
     images: dict[str, Prediction] = {}
     reading_order: list[str] = []  # every unread image outside the test set, most useful first
 
 
-def refresh(study: Study, manifest: Manifest, labels: Labels) -> Prelabels:
+class Prelabels(Record):
+    kinds: dict[Kind, Proposals] = {}
+
+    def of(self, kind: Kind) -> Proposals:
+        return self.kinds.get(kind, Proposals())
+
+    def covers(self, image: str) -> bool:
+        return any(image in proposals.images for proposals in self.kinds.values())
+
+
+def refresh(study: Study, manifest: Manifest, labels: Labels, earlier: Prelabels) -> Prelabels:
     """Train only if the labels have changed, and look only at images new to this model."""
-    unread = unread_images(manifest, labels)
-    offered = _for_self_training(study, unread)
-    labelled = training_set(learnable_images(manifest, labels), manifest, labels, unread=offered)
-    overlays = make_private(study.worksheets) / "overlays"
-    fingerprint, proposals = None, {}
-    if labelled.points and (unread or len(labelled.points) < PAST_FEW_SHOT):
-        fingerprint = digest(_ensure_model(study, labelled), code_digest(__name__))
-        earlier = Prelabels.load(study.prelabels)
-        kept = earlier.images if earlier.model == fingerprint else {}
-        new = [one for one in unread if one not in kept or not (overlays / f"{one}.jpg").exists()]
-        found = kept | _propose(study, manifest, new, overlays)
-        proposals = {image: found[image] for image in unread}
-    else:
-        _empty(study.prelabel_model)
-    for path in overlays.glob("*.jpg"):
-        if path.stem not in proposals:
-            path.unlink()
-    order = reading_order(study, unread, labelled.points, proposals)
-    prelabels = Prelabels(model=fingerprint, images=proposals, reading_order=order)
-    prelabels.save(study.prelabels, indent=None)
+    folders, found = [study.prelabel_model, study.prelabel_model / REGIONS_FOLDER], {}
+    for kind in labels.kinds(study.protocol):
+        found[kind] = _refresh(study, manifest, kind, labels.of(kind), earlier.of(kind), folders[0])
+        if found[kind].model:
+            folders.pop(0)
+    if folders:
+        shutil.rmtree(folders[0], ignore_errors=True)
+    study.prelabel_model.mkdir(parents=True, exist_ok=True)
+    prelabels = Prelabels(kinds=found)
+    for kind, name in OVERLAYS.items():
+        _tidy(make_private(study.worksheets) / name, prelabels.of(kind).images)
     return prelabels
 
 
-def _for_self_training(study: Study, unread: list[str]) -> list[str]:
+def _refresh(
+    study: Study,
+    manifest: Manifest,
+    kind: Kind,
+    labels: Mapping[str, Label],
+    earlier: Proposals,
+    folder: Path,
+) -> Proposals:
+    unread = unread_images(manifest, labels)
+    offered = _for_self_training(folder, unread) if study.params.prelabeller(kind).self_training else []
+    labelled = training_set(learnable_images(manifest, labels), manifest, labels, unread=offered)
+    fingerprint, proposals = None, {}
+    if labelled.labels and (unread or len(labelled.labels) < PAST_FEW_SHOT):
+        overlays = make_private(study.worksheets) / OVERLAYS[kind]
+        fingerprint = digest(_ensure_model(study, kind, labelled, folder), code_digest(__name__))
+        kept = earlier.images if earlier.model == fingerprint else {}
+        new = [one for one in unread if one not in kept or not (overlays / f"{one}.jpg").exists()]
+        found = kept | _propose(study, manifest, new, folder, overlays)
+        proposals = {image: found[image] for image in unread}
+    order = reading_order(study, unread, labelled.labels, proposals)
+    return Proposals(model=fingerprint, images=proposals, reading_order=order)
+
+
+def _for_self_training(folder: Path, unread: list[str]) -> list[str]:
     """Those that the present model was offered come first, so that new ones do not undo it."""
-    if not study.params.prelabel.self_training:
-        return []
-    folder = study.prelabel_model
     used = set(ModelCard.load(folder).training.unread if (folder / CARD_FILE).exists() else ())
     return sorted(unread, key=lambda image: image not in used)
 
 
-def _ensure_model(study: Study, labelled: TrainingSet) -> str:
-    recipe, marker = study.params.prelabel, study.prelabel_model / FINGERPRINT_FILE
+def _ensure_model(study: Study, kind: Kind, labelled: TrainingSet, folder: Path) -> str:
+    recipe, marker = study.params.prelabeller(kind), folder / FINGERPRINT_FILE
     fingerprint = learning.fingerprint(study, labelled, recipe)
     if not (marker.exists() and marker.read_text() == fingerprint):
-        _empty(study.prelabel_model)
-        learning.learn(study, labelled, recipe, study.prelabel_model)
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in filter(Path.is_file, list(folder.iterdir())):  # the other kind's model stays
+            path.unlink()
+        learning.learn(study, labelled, recipe, folder, name=f"prelabel_{kind}")
         write_atomically(marker, fingerprint.encode())
     return fingerprint
 
 
 def _propose(
-    study: Study, manifest: Manifest, images: list[str], overlays: Path
+    study: Study, manifest: Manifest, images: list[str], folder: Path, overlays: Path
 ) -> dict[str, Prediction]:
-    model = Model(study.prelabel_model)
+    model = open_part(folder)
     overlays.mkdir(exist_ok=True)
 
     def propose(image: str) -> Prediction:
         pixels = decode(study.image(image)).pixels
-        prediction = model.measure(pixels, synthetic=manifest.images[image].synthetic)
+        prediction = model.measure(Film(pixels), synthetic=manifest.images[image].synthetic)
         (overlays / f"{image}.jpg").write_bytes(overlay(pixels, prediction, model.protocol))
         return prediction
 
     return dict(zip(images, spread(propose, images, "Pre-labelling"), strict=True))
 
 
-def _empty(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+def _tidy(overlays: Path, proposed: Container[str]) -> None:
+    for path in overlays.glob("*.jpg"):
+        if path.stem not in proposed:
+            path.unlink()

@@ -10,8 +10,8 @@ from corvet.files import write_atomically
 from corvet.images import spaces
 from corvet.images.decode import decode
 from corvet.images.film import stretch
-from corvet.labels.reads import NamedPoints, in_order
-from corvet.measure.model import Prediction
+from corvet.labels.reads import Drawing, in_order
+from corvet.measure.prediction import Prediction
 from corvet.parallel import spread
 from corvet.stats.variety import most_useful
 from corvet.study.folder import Study
@@ -24,7 +24,7 @@ CHOSEN = 100  # more than are read between two runs; the rest follow by doubt al
 def reading_order(
     study: Study,
     unread: list[str],
-    labelled: dict[str, NamedPoints],
+    labelled: dict[str, Drawing],
     proposals: dict[str, Prediction],
 ) -> list[str]:
     doubt = {image: _doubt(proposals.get(image)) for image in unread}
@@ -33,9 +33,9 @@ def reading_order(
     if not candidates:
         return []
     kinds = [_sketches(study, candidates + known)]
-    if proposals:
-        points = [proposals[image].points for image in candidates] + [labelled[i] for i in known]
-        kinds.append(_shapes([in_order(one, study.protocol) for one in points]))
+    if proposals and labelled[known[0]].points:
+        drawn = [proposals[image] for image in candidates] + [labelled[i] for i in known]
+        kinds.append(_shapes([in_order(one.points, study.protocol) for one in drawn]))
     picks = most_useful(
         [kind[: len(candidates)] for kind in kinds],
         [kind[len(candidates) :] for kind in kinds],

@@ -6,18 +6,19 @@ from pathlib import Path
 
 from corvet.errors import BadFileError
 from corvet.images import spaces
-from corvet.labels.formats.detect import is_annotation, read_annotations
-from corvet.labels.reads import Read, Reads, in_order
+from corvet.labels.formats.detect import holds_points, holds_regions, read_points, read_regions
+from corvet.labels.reads import Read, Reads, as_arrays, in_order
 from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
 from corvet.study import claims, patients
 from corvet.study.claims import Claim, Kept, Parsed
+from corvet.study.echo_tables import describes_films, is_echo
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile, listing
 from corvet.study.ledger import Ledger
 from corvet.study.manifest import Manifest
 from corvet.study.matching import NoMatchError
-from corvet.study.store import Problem, Store, open_store, replace_problems
+from corvet.study.store import Problem, Store, open_store, original_names, replace_problems
 from corvet.tables import has_columns
 
 # Tools differ by a pixel on where the image starts.
@@ -31,22 +32,40 @@ def import_reads(study: Study, manifest: Manifest) -> tuple[list[Read], list[Pro
         problems = claims.submit(study, store, "read", files, partial(_parse, study.protocol))
         accept = Intake(store, ledger, manifest, study.protocol).accept
         problems += claims.settle(store, "read", manifest.images, accept)
+        problems += _unfinished(store, ledger, study.protocol)
         replace_problems(store, "import_reviews", problems)
     reads = [read for read in ledger.reads.values() if read.image in manifest.images]
     Reads(reads=reads).save(study.reads, indent=None)
     return reads, problems
 
 
+def _unfinished(store: Store, ledger: Ledger, protocol: Protocol) -> list[Problem]:
+    drawn = defaultdict(set)
+    for read in ledger.reads.values():
+        drawn[read.image, read.reader].update(read.regions)
+    lacking = {key: protocol.regions.keys() - names for key, names in drawn.items() if names}
+    files = original_names(store) if any(lacking.values()) else {}
+    return [
+        Problem(files.get(image, image), f"{reader} has yet to draw {min(names)}", refused=False)
+        for (image, reader), names in lacking.items()
+        if names
+    ]
+
+
 def _parse(protocol: Protocol, path: Path, file: InboxFile) -> Parsed:
-    if not is_annotation(path):
-        if has_columns(path, patients.COLUMNS):
-            return Parsed()
+    if holds_regions(file.origin):
+        found = read_regions(path, file.origin, protocol)
+    elif holds_points(path):
+        found = read_points(path, protocol)
+    elif has_columns(path, patients.COLUMNS) or describes_films(path) or is_echo(path):
+        return Parsed()
+    else:
         raise BadFileError(
             path,
-            "not a table of reads (columns image, reader, landmark, x, y) "
-            "or of patients (image, patient). Mend its header, or take it out of the inbox",
+            "not a table of reads (columns image, reader, landmark, x, y), of patients (image, "
+            "patient) or of echocardiography (la_ao, lviddn). Mend its header, or take it out of "
+            "the inbox",
         )
-    found = read_annotations(path, protocol)
     parsed = Parsed(refusals=found.refusals, notes=found.notes)
     for annotation in found.annotations:
         reader = annotation.reader or file.reader or UNNAMED_READER
@@ -69,7 +88,7 @@ class Intake:
 
     def accept(self, claim: Kept) -> str | None:
         read = _read_of(claim)
-        self._check_frame(read)
+        (self._check_frame if read.points else self._check_outline)(read)
         self._check_history(claim, read)
         self._remember(claim)
         if self._ledger.append(read):
@@ -95,6 +114,17 @@ class Intake:
         if max(points.max(axis=0) - points.min(axis=0)) <= 1:
             raise NoMatchError("the points span one pixel at most. Give pixels, not fractions")
 
+    def _check_outline(self, read: Read) -> None:
+        entry, (height, width) = self._manifest.images[read.image], read.shape or (0, 0)
+        if (height, width) != (entry.height, entry.width):
+            raise NoMatchError(
+                f"drawn on {width} x {height} pixels, and the image is {entry.width} x "
+                f"{entry.height}. Save it at the image's own size"
+            )
+        for name, outline in as_arrays(read.regions).items():
+            if not spaces.inside(outline, (height, width), margin=FRAME_MARGIN).all():
+                raise NoMatchError(f"{name} runs outside the image. Draw it again")
+
     def _check_history(self, claim: Kept, read: Read) -> None:
         earlier = self._image_of.get((claim.origin, claim.reference, claim.content), claim.image)
         if earlier != claim.image:
@@ -102,7 +132,7 @@ class Intake:
         for other in self._in_batch.get((claim.batch, claim.image), []):
             rival = _read_of(other)
             if (
-                rival.reader == read.reader
+                rival.subject == read.subject
                 and rival.id != read.id
                 and not (read.time and rival.time)
             ):

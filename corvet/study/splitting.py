@@ -2,9 +2,10 @@
 
 from corvet.documents import Record
 from corvet.labels.consensus import Labels
-from corvet.protocol.model import Protocol
+from corvet.protocol.model import Kind, Protocol
 from corvet.stats.splits import draw_validation
-from corvet.study.cases import Case, HeldOut, learnable_images
+from corvet.study.cases import Case, EchoCase, HeldOut, learnable_images
+from corvet.study.findings import Findings
 from corvet.study.manifest import Manifest, Split
 
 
@@ -23,7 +24,8 @@ def extend(
     patients = manifest.patients()
     usable = [
         image
-        for image in learnable_images(manifest, labels)
+        for kind in protocol.kinds
+        for image in learnable_images(manifest, labels.of(kind))
         if manifest.images[image].split == "train"
     ]
     strata = {manifest.images[image].patient: _stratum(labels, image, protocol) for image in usable}
@@ -51,18 +53,39 @@ def linked_patients(splits: Splits, manifest: Manifest) -> set[str]:
     }
 
 
-def held_out(splits: Splits, manifest: Manifest, labels: Labels) -> HeldOut:
-    linked = linked_patients(splits, manifest)
-    cases = [
-        Case(image=image, patient=manifest.images[image].patient, split=split, label=label)
-        for image, label in labels.labels.items()
-        if (split := splits.of(image, manifest)) != "train"
+def held_out(
+    splits: Splits, manifest: Manifest, labels: Labels, echo: Findings, kinds: list[Kind]
+) -> HeldOut:
+    linked, entries = linked_patients(splits, manifest), manifest.images
+    known = {*echo.images, *(image for kind in kinds for image in labels.of(kind))} & entries.keys()
+    unseen = {one: split for one in sorted(known) if (split := splits.of(one, manifest)) != "train"}
+    kept = {one: split for one, split in unseen.items() if entries[one].patient not in linked}
+    cases = {
+        kind: [
+            Case(image=image, patient=entries[image].patient, split=kept[image], label=label)
+            for image, label in labels.of(kind).items()
+            if image in kept
+        ]
+        for kind in kinds
+    }
+    echoed = [
+        EchoCase(
+            image=image,
+            patient=entries[image].patient,
+            split=kept[image],
+            site=entries[image].site,
+            finding=finding,
+            readers={n: v for a in labels.on(image) if not a.disputed for n, v in a.indices.items()},
+        )
+        for image, finding in echo.images.items()
+        if image in kept
     ]
-    kept = [case for case in cases if case.patient not in linked]
-    synthetic = any(manifest.images[case.image].synthetic for case in kept)
-    return HeldOut(synthetic=synthetic, cases=kept, linked=len(cases) - len(kept))
+    synthetic = any(entries[image].synthetic for image in kept)
+    return HeldOut(synthetic=synthetic, cases=cases, echo=echoed, linked=len(unseen) - len(kept))
 
 
 def _stratum(labels: Labels, image: str, protocol: Protocol) -> int:
-    classes = protocol.main.classes
-    return int(classes.number(labels.labels[image].indices[protocol.main_index])) if classes else 0
+    """Films with outlines are strata of their own, so that validation gets its share of them."""
+    name, index = next((n, one) for n, one in protocol.indices.items() if image in labels.of(one.kind))
+    value = labels.of(index.kind)[image].indices[name]
+    return 2 * int(index.classes.number(value) if index.classes else 0) + (image in labels.regions)

@@ -49,4 +49,4 @@ def _setting(settings: dict[str, Any], key: str) -> Any:
 def _describe(file: InboxFile) -> str:
     # A batch is named by its time, which would make equal studies differ.
     name = file.name.removeprefix(file.batch)
-    return json.dumps([name, file.digest, file.reader, file.site, file.split])
+    return json.dumps([name, file.digest, file.reader, file.site, file.split, file.is_image])

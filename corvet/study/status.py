@@ -44,10 +44,10 @@ class Status(Document):
 
 
 def status(study: Study) -> Status:
-    manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels).labels
+    manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
     splits = Splits.load(study.splits)
     try:
-        state, advice = _state(study, manifest, first=not any(map(manifest.learnable, labels)))
+        state, advice = _state(study, manifest, first=not any(map(manifest.learnable, labels.images)))
     except CorvetError as error:
         state, advice = "failed", [str(error)]
     with open_store(study) as store:
@@ -56,8 +56,8 @@ def status(study: Study) -> Status:
         state=state,
         images=len(manifest.images),
         patients=len(manifest.patients()),
-        labelled=len(labels),
-        disputed=sum(label.disputed for label in labels.values()),
+        labelled=len(labels.images),
+        disputed=labels.disputed,
         linked_patients=len(linked_patients(splits, manifest)),
         splits=dict(sorted(Counter(splits.of(one, manifest) for one in manifest.images).items())),
         synthetic=manifest.synthetic,

@@ -25,7 +25,7 @@ def is_missing(cell: str) -> bool:
 
 def name_key(name: str) -> str:
     """The same for `Patient ID`, `patient_id` and `PatientID`."""
-    return re.sub(r"[\s_\-./()]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"[\s_\-./():,\[\]]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def quoted(cell: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from corvet.tables.cells import (
     to_number,
     ungrouped,
 )
+from corvet.tables.dates import proven_orders, to_date
 from corvet.tables.headers import find_column, find_header, fitted, missing_columns
 from corvet.tables.layouts import Row
 
@@ -67,6 +69,17 @@ class Table:
             except ValueError as error:
                 if faults is None:
                     raise self.fault(row, column, str(error)) from None
+                faults[row] = self.fault(row, column, str(error)).reason
+        return values
+
+    def dates(self, column: str, *, faults: dict[int, str]) -> list[date | None]:
+        """None where a cell is blank or bad. A bad one goes in `faults` by row."""
+        cells = self.text(column)
+        orders, values = proven_orders(cells), list[date | None]([None] * len(cells))
+        for row, cell in enumerate(cells):
+            try:
+                values[row] = to_date(cell, orders)
+            except ValueError as error:
                 faults[row] = self.fault(row, column, str(error)).reason
         return values
 

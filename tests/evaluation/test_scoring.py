@@ -6,7 +6,7 @@ from corvet.evaluation.scoring import Outcome, cohorts, evaluate
 from corvet.labels.consensus import Label
 from corvet.labels.gate import Verdict
 from corvet.labels.reads import named
-from corvet.measure.model import Prediction
+from corvet.measure.prediction import Prediction
 from corvet.protocol.load import load_protocol
 from corvet.study.cases import Case, HeldOut
 from support import points_with

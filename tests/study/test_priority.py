@@ -6,7 +6,7 @@ from PIL import Image
 
 from corvet.labels.consensus import Labels
 from corvet.labels.reads import named
-from corvet.measure.model import Prediction
+from corvet.measure.prediction import Prediction
 from corvet.study.cases import training_set
 from corvet.study.guidance import newest_worksheet
 from corvet.study.manifest import Manifest

@@ -2,7 +2,7 @@ import csv
 
 from corvet.labels.consensus import Labels
 from corvet.labels.reads import named
-from corvet.measure.model import Prediction
+from corvet.measure.prediction import Prediction
 from corvet.study.manifest import Manifest
 from corvet.study.prelabels import Prelabels
 from corvet.study.worksheet import write_worksheet

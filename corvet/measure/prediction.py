@@ -1,0 +1,32 @@
+"""What a model says of one film."""
+
+from corvet.labels.reads import Drawing
+from corvet.measure.flags import FLAGS
+
+
+class Prediction(Drawing):
+    """With any flag there are no indices, and what is drawn is a best guess for a reviewer."""
+
+    indices: dict[str, float] = {}
+    measurements: dict[str, float] = {}  # of the regions, in pixels
+    flags: list[str] = []
+    region_flags: list[str] = []  # why the regions gave no number, where the landmarks gave one
+    intervals: dict[str, tuple[float, float]] = {}
+    cutoffs_reached: dict[str, dict[str, bool]] = {}
+    classes: dict[str, float] = {}  # probabilities, from a model trained on classes alone
+    confidence: float = 0.0
+    synthetic: bool = False
+
+    @property
+    def reason(self) -> str:
+        """Why a number is missing, or empty."""
+        return "; ".join(FLAGS[flag] for flag in self.flags or self.region_flags)
+
+    def joined(self, outlined: "Prediction") -> "Prediction":
+        """With what the model of regions says. A film that the landmarks refuse gets no number."""
+        update: dict[str, object] = {"regions": outlined.regions}
+        if not self.flags:
+            numbers = ("indices", "measurements", "intervals", "cutoffs_reached")
+            update |= {key: getattr(self, key) | getattr(outlined, key) for key in numbers}
+            update["region_flags"] = outlined.flags
+        return self.model_copy(update=update | {"synthetic": self.synthetic or outlined.synthetic})

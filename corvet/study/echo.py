@@ -1,0 +1,116 @@
+"""Tie each echocardiography to its radiograph."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from corvet.study import claims, patients
+from corvet.study.claims import OUTDATED, Kept
+from corvet.study.echo_tables import Facts, parse_echo, parse_films
+from corvet.study.findings import Finding, Findings
+from corvet.study.folder import Study
+from corvet.study.inbox import listing
+from corvet.study.manifest import Manifest
+from corvet.study.store import Problem, Store, open_store, replace_problems
+
+
+def import_echo(study: Study, manifest: Manifest) -> tuple[Findings, list[Problem]]:
+    with open_store(study) as store:
+        tables = [file for file in listing(store) if file.is_table]
+        problems = claims.submit(study, store, "film", tables, parse_films)
+        problems += claims.submit(study, store, "echo", tables, partial(parse_echo, "image"))
+        problems += claims.submit(study, store, "exam", tables, partial(parse_echo, "patient"))
+        problems += claims.settle(store, "film", manifest.images)
+        problems += claims.settle(store, "echo", manifest.images)
+        pairing = Pairing(study, store, manifest)
+        made = pairing.findings()
+        problems += pairing.problems
+        replace_problems(store, "echo", problems)
+    # What another copy of the study made is kept, and what this one made before is made anew.
+    mine, earlier = study.private / "echo.json", Findings.load(study.echo).images
+    before = Findings.load(mine).images
+    kept = {image: one for image, one in earlier.items() if one != before.get(image)}
+    findings = Findings(images=dict(sorted((kept | made).items())))
+    findings.save(study.echo, indent=None)
+    Findings(images=made).save(mine, indent=None)
+    return findings, problems
+
+
+class Pairing:
+    def __init__(self, study: Study, store: Store, manifest: Manifest) -> None:
+        self._study, self._store, self._manifest = study, store, manifest
+        self.problems: list[Problem] = []
+        self._films: dict[str, Facts] = defaultdict(Facts)
+        for claim in claims.kept(store, "film", matched=True):
+            stated = _facts(claim).model_dump(exclude_none=True)
+            self._films[claim.image] = self._films[claim.image].model_copy(update=stated)
+
+    def findings(self) -> dict[str, Finding]:
+        """A film takes the echo nearest in time, and of equals the one that was added last."""
+        found: dict[str, Finding] = {}
+        most = self._study.params.echo.max_days
+        for claim in sorted([*self._by_image(), *self._by_patient()]):
+            echo, film = _facts(claim), self._films[claim.image]
+            days = (echo.date - film.date).days if echo.date and film.date else None
+            if abs(days or 0) > most:
+                apart = f"{abs(days or 0)} days from the nearest film, past echo.max_days"
+                self._remark(claim, f"not used, as it is {apart}", refused=False)
+            elif claim.image not in found or abs(days or 0) <= abs(found[claim.image].days or 0):
+                breed, weight = echo.breed or film.breed, echo.weight_kg
+                finding = Finding(values=echo.values, days=days, weight_kg=weight, breed=breed)
+                found[claim.image] = finding
+        return found
+
+    def _by_image(self) -> Iterator[Kept]:
+        rows = claims.kept(self._store, "echo", matched=True)
+        return self._standing([row for row in rows if row.image in self._manifest.images])
+
+    def _by_patient(self) -> Iterator[Kept]:
+        if not (rows := claims.kept(self._store, "exam", matched=False)):
+            return
+        pseudonym, images = patients.pseudonyms_by(self._study, self._manifest), defaultdict(list)
+        for image, entry in self._manifest.images.items():
+            for name in entry.patient_ids:
+                images[name].append(image)
+        for claim in self._standing(rows):
+            own, day = images[pseudonym(claim.site, claim.reference)], _facts(claim).date
+            dated = [(abs(d - day), one) for one in own if day and (d := self._films[one].date)]
+            if dated:
+                yield claim._replace(image=min(dated)[1])
+            elif own:
+                self._remark(claim, "none of its films has a date. Add a table of image and date")
+            else:
+                self._remark(
+                    claim,
+                    "no film has this patient and site. The row is kept, and used once a table "
+                    "of image, patient and date names one",
+                )
+
+    def _standing(self, rows: list[Kept]) -> Iterator[Kept]:
+        """A file's later version replaces its rows for each name that it gives again."""
+        latest = {(row.origin, row.reference, row.site): row.submission for row in rows}
+        standing = [row for row in rows if latest[row.origin, row.reference, row.site] == row.submission]
+        exams = defaultdict(set)
+        for row in standing:
+            exams[_exam(row), row.submission].add(row.content)
+        said = {exam for exam, _ in exams}
+        for row in rows:
+            if _exam(row) not in said:
+                self._remark(row, OUTDATED, refused=False)
+        for row in standing:
+            if len(exams[_exam(row), row.submission]) > 1:
+                self._remark(row, "two rows differ on what seems one echo. Keep one, or date each")
+            else:
+                yield row
+
+    def _remark(self, claim: Kept, reason: str, *, refused: bool = True) -> None:
+        day = f" on {date}" if (date := _facts(claim).date) else ""
+        self.problems.append(Problem(claim.origin, f"{claim.reference!r}{day}: {reason}", refused))
+
+
+def _facts(claim: Kept) -> Facts:
+    return Facts.model_validate_json(claim.content)
+
+
+def _exam(claim: Kept) -> tuple[object, ...]:
+    return claim.image or claim.reference, claim.site, _facts(claim).date
