@@ -47,7 +47,9 @@ def command(folder: Path, paths: tuple[Path, ...], protocol: str | None, as_json
     for name, result in indices.items():
         _show(name, result)
     if overlaps:
-        rows = [(o.region, f"{o.a} and {o.b}", o.n, figure(o.dice), figure(o.lowest)) for o in overlaps]
+        rows = [
+            (o.region, f"{o.a} and {o.b}", o.n, figure(o.dice), figure(o.lowest)) for o in overlaps
+        ]
         show_table(("Region", "Readers", "Images", "Mean Dice", "Lowest"), rows)
     for key, label in (("refused", "Refused"), ("notes", "Note")):
         for remark in remarks[key]:
@@ -72,9 +74,7 @@ def _audit_study(folder: Path) -> "Audited":
     return indices, overlaps, {"refused": refused, "notes": notes}
 
 
-def _audit_files(
-    paths: tuple[Path, ...], protocol: str | None
-) -> "Audited":
+def _audit_files(paths: tuple[Path, ...], protocol: str | None) -> "Audited":
     from corvet.labels.ratings import load_ratings
     from corvet.protocol.load import load_protocol
     from corvet.stats.agreement import agreement

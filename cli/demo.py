@@ -29,6 +29,7 @@ def command(context: click.Context, folder: Path) -> None:
         f"  corvet -C {name} predict {name}/synthetic/new/images --out {name}/measured\n"
         f"  corvet -C {name} status\n"
         f"  corvet -C {name} agreement\n"
-        f"  corvet roc {name}/synthetic/echo.csv --score vhs --truth enlarged\n"
+        f"  corvet roc {name}/reports/evaluation/echo_cases.csv "
+        "--score vhs --score ahvi3 --truth both\n"
         f"  (cd {name} && dvc repro)"
     )

@@ -10,7 +10,9 @@ from corvet.cli.options import paths_argument
 
 if TYPE_CHECKING:
     from corvet.measure.batch import Measured
+    from corvet.measure.measurer import Measurer
     from corvet.measure.model import Model
+    from corvet.measure.prediction import Prediction
 
 
 @click.command("predict")
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     "--out",
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Write overlays and predictions.csv here.",
+    help="Write overlays, masks and predictions.csv here.",
 )
 @click.option(
     "--scorer",
@@ -94,22 +96,35 @@ def _as_json(measured: "Measured") -> str:
 
 
 def _as_text(measured: "Measured", model: "Model") -> str:
-    prediction, protocol = measured.prediction, model.protocol
-    parts = [] if prediction.indices else [f"not measured: {measured.reason}"]
-    for name, value in prediction.indices.items():
-        index = protocol.indices[name]
-        text = f"{index.title} {protocol.text(value, name)}"
-        if interval := model.calibration.intervals.get(name):
-            low, high = (protocol.text(end, name) for end in prediction.intervals[name])
-            text += f" ({interval.level:.0%} interval {low} to {high})"
-        else:
-            text += " (no interval: this model has not been validated)"
-        past = prediction.cutoffs_reached.get(name, {})
-        reached = [cutoff for cutoff in index.clinical_cutoffs if past.get(cutoff.name)]
-        if reached:
-            highest = max(reached, key=lambda cutoff: cutoff.value)
-            text += (
-                f", past the cutoff {highest.value:g} (for use {highest.name.replace('_', ' ')})"
-            )
-        parts.append(text)
+    prediction = measured.prediction
+    parts = [
+        _index_text(name, prediction, part)
+        for part in model.parts
+        for name in part.protocol.indices
+        if name in prediction.indices
+    ]
+    if measured.reason:
+        parts.append(f"{'regions ' * bool(parts)}not measured: {measured.reason}")
     return f"{measured.file}: {'; '.join(parts)}{' [synthetic]' * prediction.synthetic}"
+
+
+def _index_text(name: str, prediction: "Prediction", part: "Measurer") -> str:
+    protocol, past = part.protocol, prediction.cutoffs_reached.get(name, {})
+    index = protocol.indices[name]
+    text = f"{index.title} {protocol.text(prediction.indices[name], name)}"
+    if interval := part.calibration.intervals.get(name):
+        low, high = (protocol.text(end, name) for end in prediction.intervals[name])
+        text += f" ({interval.level:.0%} interval {low} to {high})"
+    elif not part.calibration.intervals:
+        text += " (no interval: this model has not been validated)"
+    if reached := [cutoff for cutoff in index.clinical_cutoffs if past.get(cutoff.name)]:
+        highest = max(reached, key=lambda cutoff: cutoff.value)
+        text += f", past the cutoff {highest.value:g} (for use {highest.name.replace('_', ' ')})"
+    if fitted := part.calibration.cutoffs.get(name):
+        endpoint, place = fitted[0].endpoint, "between the rule-out and rule-in cutoffs"
+        if past[f"{endpoint}_rule_in"]:
+            place = "above the rule-in cutoff"
+        elif not past[f"{endpoint}_rule_out"]:
+            place = "under the rule-out cutoff"
+        text += f", {place} fitted to echo ({endpoint})"
+    return text

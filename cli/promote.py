@@ -5,13 +5,15 @@ from pathlib import Path
 
 import click
 
+CHECKS = ("audit", "test", "error", "refusals")
+
 
 @click.command("promote")
 @click.argument("reference", metavar="[VERSION]", default="candidate")
 @click.option(
     "--waive",
     multiple=True,
-    type=click.Choice(["audit", "test", "error", "refusals", "current"]),
+    type=click.Choice([*CHECKS, *(f"regions_{name}" for name in CHECKS), "current"]),
     help="Promote though this check fails. Repeats; needs --reason.",
 )
 @click.option("--reason", metavar="TEXT", default="", help="Why, for the record.")
@@ -28,6 +30,6 @@ def command(
     found = review(study, reference.lower())
     for check in found.checks:
         outcome = "pass" if check.passed else "waived" if check.name in waive else "FAIL"
-        click.echo(f"{outcome:<7}{check.name:<10}{check.detail}")
+        click.echo(f"{outcome:<7}{check.name:<18}{check.detail}")
     promote(study, found, waive=set(waive), reason=reason, approver=approver or getpass.getuser())
     click.echo(f"Version {found.version.number} is the champion{' (synthetic)' * found.synthetic}.")

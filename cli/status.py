@@ -42,7 +42,9 @@ def _show_catalogue(rows: list["Row"], indices: list[str]) -> None:
     cells, sited = [], any(row.site for row in rows)
     for row in rows:
         values = [figure(row.indices.get(name), ".4f") for name in indices]
-        cells.append((row.image, row.file or "", *[row.site or ""] * sited, row.split, row.label, *values))
+        cells.append(
+            (row.image, row.file or "", *[row.site or ""] * sited, row.split, row.label, *values)
+        )
     show_table(("Image", "File", *["Site"] * sited, "Split", "Label", *indices), cells)
 
 

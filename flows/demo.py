@@ -10,21 +10,27 @@ from ruamel.yaml import YAML
 from corvet.arrays import Points
 from corvet.errors import CorvetError
 from corvet.flows.launch import launch
+from corvet.images.decode import decode
+from corvet.images.outlines import of_mask, simplified
+from corvet.labels.formats.labelme import encode
+from corvet.labels.reads import named_outlines
 from corvet.study.create import create_study
 from corvet.study.folder import Study
 from corvet.study.guidance import newest_worksheet
 from corvet.study.inbox import add
+from corvet.study.manifest import Split
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
 from corvet.tables import read_table, write_table
 
-DOGS, NEW_DOGS = 160, 4
-FIRST_READS = 10
+DOGS, ECHO_DOGS, NEW_DOGS = 160, 80, 4
+FIRST_READS, OUTLINED_TWICE = 10, 40
 
 # Small enough for a laptop's minutes; a real study keeps the defaults.
 QUICK = {
     "prelabel": {"size": 160, "min_steps": 200, "zoom": 0},
-    "train": {"size": 256, "epochs": 0, "min_steps": 450, "zoom": 0.45},
+    "train": {"size": 256, "epochs": 0, "min_steps": 400, "zoom": 0.4},
+    "train_regions": {"size": 160, "epochs": 0, "min_steps": 350, "zoom": 0.7},
 }
 
 
@@ -37,12 +43,13 @@ def run_demo(root: Path, say: Callable[[str], None]) -> Study:
     write_cohort(source / "new", count=NEW_DOGS, seed=1)
     first = _signed(dict.fromkeys(list(truth)[:FIRST_READS]), truth, study)
     say(f"Two simulated readers read {FIRST_READS} of them, and a few-shot model proposes the rest")
-    _submit(study, source / "first_reads.csv", first, images=source / "images")
+    _add(study, source / "images", source / "echo.csv", _write_reads(source / "first.csv", first))
     launch(study)
-    say(
-        "The readers correct the pre-labels and read the test images blind; then a model is trained"
-    )
-    _submit(study, source / "reviews.csv", _signed(_tasks(study), truth, study))
+    say("The readers correct the pre-labels, read the test images blind and outline heart and T4")
+    _add(study, _write_reads(source / "reviews.csv", _signed(_tasks(study), truth, study)))
+    _outline(study, source, list(truth))
+    say(f"{ECHO_DOGS} more dogs with a simulated echo are kept apart; then the models are trained")
+    _add_echo_cohort(study, root / "synthetic-echo")
     launch(study)
     return study
 
@@ -83,8 +90,30 @@ def _signed(
     return rows
 
 
-def _submit(
-    study: Study, path: Path, rows: list[tuple[object, ...]], *, images: Path | None = None
-) -> None:
+def _write_reads(path: Path, rows: list[tuple[object, ...]]) -> Path:
     write_table(path, ("image", "reader", "landmark", "x", "y", "shown"), rows)
-    add(study, [images, path] if images else [path], reader=None, site="", split=None)
+    return path
+
+
+def _add(study: Study, *paths: Path, reader: str | None = None, split: Split | None = None) -> None:
+    add(study, list(paths), reader=reader, site="", split=split)
+
+
+def _outline(study: Study, source: Path, names: list[str]) -> None:
+    """As labelme would save them. The second reader draws enough for an audit."""
+    for reader, films in zip(READERS, (names, names[:OUTLINED_TWICE]), strict=True):
+        (folder := source / f"outlines-{reader.name}").mkdir()
+        for seed, name in enumerate(films):
+            drawn = {}
+            for region in study.protocol.regions:
+                mask = decode(source / "masks" / region / name).pixels > 0
+                drawn[region] = reader.outline(simplified(of_mask(mask)[0]), seed=seed).round(1)
+            content = encode(named_outlines(drawn), name, mask.shape, prelabel=False)
+            (folder / name).with_suffix(".json").write_bytes(content)
+        _add(study, folder, reader=reader.name)
+
+
+def _add_echo_cohort(study: Study, folder: Path) -> None:
+    truth = write_cohort(folder, count=ECHO_DOGS, seed=2)
+    reads = _write_reads(folder / "reads.csv", _signed(dict.fromkeys(truth), truth, study))
+    _add(study, folder / "images", folder / "echo.csv", reads, split="external")

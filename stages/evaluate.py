@@ -1,6 +1,9 @@
-"""Fit the interval and cutoff on validation, score on test, and write the release."""
+"""Fit intervals and cutoffs, score them on other patients, and write the release."""
 
-from corvet.evaluation.release import release
+from collections.abc import Iterator
+
+from corvet.evaluation.release import Release, release
+from corvet.evaluation.results import release_metrics
 from corvet.reports import plot_data
 from corvet.stages.outputs import WAITING, mark_skipped, was_skipped, write_metrics
 from corvet.study.folder import Study
@@ -8,22 +11,35 @@ from corvet.study.folder import Study
 
 def run(study: Study) -> str:
     study.evaluation.mkdir(parents=True, exist_ok=True)
-    if was_skipped(study.trained_model):
+    trained = [folder for folder in study.trained_model.values() if not was_skipped(folder)]
+    if not trained:
         mark_skipped(study.release)
-        plot_data.write_cases(study.evaluation, None)
-        plot_data.write_curve(study.evaluation, None)
+        plot_data.write_cases(study.evaluation / "cases.csv", None)
+        plot_data.write_curve(study.evaluation / "roc.csv", None)
         write_metrics(study, "metrics", {"skipped": True})
         return WAITING
 
     from corvet.reports.report import write_report  # matplotlib is slow to load
 
-    card, evaluation, headline = release(study)
-    write_report(study, card, evaluation, headline)
-    figures = evaluation.metrics()
-    write_metrics(study, "metrics", {"synthetic": evaluation.synthetic, **figures})
-    if (error := figures.get(f"{evaluation.headline}_mae")) is None:
-        return "no held-out image was given a number"
-    images = f"{evaluation.headline} images{' (synthetic)' * evaluation.synthetic}"
-    return (
-        f"{card.protocol.main.title} is off by {card.protocol.text(error)} on average on {images}"
-    )
+    released = release(study, trained)
+    write_report(study, released)
+    synthetic = released.parts[0].evaluation.synthetic
+    write_metrics(study, "metrics", {"synthetic": synthetic, **release_metrics(study.release)})
+    return "\n".join(f"{line}{' (synthetic)' * synthetic}" for line in _summary(released))
+
+
+def _summary(released: Release) -> Iterator[str]:
+    for _, card, evaluation, _ in released.parts:
+        title, cohort = card.protocol.main.title, evaluation.headline
+        if (error := evaluation.metrics().get(f"{cohort}_mae")) is None:
+            yield f"no held-out image was given a value of {title}"
+        else:
+            yield f"{title} is off by {card.protocol.text(error)} on average on {cohort} images"
+    indices = {name: i for part in released.parts for name, i in part.card.protocol.indices.items()}
+    for split, echoed in released.diagnosis.cohorts.items() if released.diagnosis else ():
+        endpoint, results = next(iter(echoed.endpoints.items()))
+        areas = [
+            f"{i.title} {a.auc:.2f}" for n, i in indices.items() if (a := results.scores[n].auc)
+        ]
+        found = ", ".join(areas) or "too few cases"
+        yield f"AUC against echo ({endpoint}) on {echoed.patients} {split} patients: {found}"

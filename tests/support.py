@@ -8,6 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import numpy as np
+from matplotlib.path import Path as Polygon
 from PIL import Image
 from ruamel.yaml import YAML
 from scipy.io import savemat
@@ -60,6 +61,30 @@ def mat(path, vhs):
     return path
 
 
+def ellipse(middle, radii, corners=200):
+    angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+    return middle + np.transpose([np.cos(angles), np.sin(angles)]) * radii
+
+
+def box(middle, length, height, degrees=0):
+    turn = np.exp(1j * np.radians(degrees))
+    corners = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+    corners = (corners.real * length + 1j * corners.imag * height) / 2 * turn
+    return middle + np.transpose([corners.real, corners.imag])
+
+
+def inside(outline, shape):
+    """By matplotlib, and so not by the code under test."""
+    rows, columns = np.indices(shape)
+    return Polygon(outline).contains_points(np.c_[columns.ravel(), rows.ravel()]).reshape(shape)
+
+
+def picture(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels.astype(np.uint8) * (255 if pixels.dtype == bool else 1)).save(path)
+    return path
+
+
 def set_params(root, **sections):
     yaml = YAML()
     params = yaml.load(root / "params.yaml")
@@ -95,7 +120,7 @@ class Bench:
         return {name: round(row.indices["vhs"], 6) for name, row in rows if row.indices}
 
     def labels(self):
-        return Labels.load(self.study.labels).labels
+        return Labels.load(self.study.labels).points
 
     def refused(self):
         return {Path(one.file).name: one.reason for one in status(self.study).refused}
@@ -111,7 +136,9 @@ UNTRAINED |= {"size": 64, "epochs": 0, "min_steps": 2, "zoom": 0}
 
 def tiny_recipe(preset="heatmap", **changes):
     small = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "batch": 4}
-    if preset == "heatmap":
+    if preset == "attention_unet":
+        del small["encoder"]
+    if preset in ("heatmap", "masks"):
         small["zoom_encoder"] = small["encoder"]
     short = {"epochs": 0, "min_steps": 6, "device": "cpu"}
     return from_preset({"preset": preset, **small, **short, **changes})
@@ -119,8 +146,8 @@ def tiny_recipe(preset="heatmap", **changes):
 
 def job_in(folder, examples, preset="heatmap", *, fingerprint="same", extra=None, **changes):
     return Job(
-        recipe=tiny_recipe(preset, **changes),
-        protocol=load_protocol("vhs"),
+        recipe=(recipe := tiny_recipe(preset, **changes)),
+        protocol=load_protocol("vhs").only(recipe.kind),
         examples=examples,
         synthetic=True,
         folder=folder / "model",

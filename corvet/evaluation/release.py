@@ -1,49 +1,100 @@
-"""Turn the trained model into a released one, by way of its own exported weights."""
+"""Turn the trained models into a released one, by way of their own exported weights."""
 
 import shutil
+from pathlib import Path
+from typing import NamedTuple
 
 from corvet.errors import CorvetError
+from corvet.evaluation.against_echo import Analysis, released_cutoffs
+from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
 from corvet.evaluation.scoring import Cohort, Outcome, cohorts, evaluate
+from corvet.evaluation.subjects import Subject, subjects
 from corvet.images.decode import decode
+from corvet.images.film import Film
 from corvet.labels.gate import Verdict
 from corvet.measure.calibration import CALIBRATION_FILE, Calibration, confidence_floor
-from corvet.measure.card import ModelCard
+from corvet.measure.card import REGIONS_FOLDER, ModelCard
+from corvet.measure.measurer import Measurer
 from corvet.measure.model import Model
+from corvet.measure.prediction import Prediction
 from corvet.parallel import spread
-from corvet.study.cases import Case, HeldOut
+from corvet.stats.cutoffs import Targets
+from corvet.study.cases import HeldOut
 from corvet.study.folder import Study
 
 
-def release(study: Study) -> tuple[ModelCard, Evaluation, Cohort | None]:
-    """Write the released folder. Also returns the headline cohort, for the report."""
-    model, held = Model(study.trained_model), HeldOut.load(study.held_out)
-    training = model.card.training
-    if {case.image for case in held.cases} & {*training.images, *training.unread}:
-        raise CorvetError("The trained model has learnt from held-out images. Use `corvet run`.")
+class ReleasedPart(NamedTuple):
+    folder: Path
+    card: ModelCard
+    evaluation: Evaluation
+    headline: Cohort | None
 
-    def outcome(case: Case) -> Outcome:
-        pixels = decode(study.image(case.image)).pixels
-        return Outcome(case, model.measure(pixels, synthetic=held.synthetic))
 
-    validation = [case for case in held.cases if case.split == "val"]
-    confidences = [one.prediction.confidence for one in spread(outcome, validation, "Calibrating")]
-    model.calibration = Calibration(validated=True, min_confidence=confidence_floor(confidences))
+class Release(NamedTuple):
+    parts: list[ReleasedPart]
+    diagnosis: Diagnosis | None
+    subjects: dict[str, list[Subject]]
+
+
+def release(study: Study, trained: list[Path]) -> Release:
+    """Write the released folder, from the trained model of each kind."""
+    folders = [study.release, study.release / REGIONS_FOLDER][: len(trained)]
+    for source, folder in zip(trained, folders, strict=True):
+        shutil.copytree(source, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    model, held = Model(study.release), HeldOut.load(study.held_out)
+    predictions, settings = _predictions(study, model, held), study.params.evaluate
+    echoed, diagnosis = subjects(held.echo, predictions, study.protocol), None
+    if held.echo and study.protocol.endpoints:
+        targets = Targets(settings.rule_out_sensitivity, settings.rule_in_specificity)
+        analysis = Analysis(echoed, study.protocol, list(model.protocol.indices), targets)
+        diagnosis = analysis.run(held.echo, synthetic=model.synthetic or held.synthetic)
+        diagnosis.save(study.release / DIAGNOSIS_FILE)
+    parts = []
+    for folder, part in zip(folders, model.parts, strict=True):
+        protocol, kind = part.protocol, part.protocol.main.kind
+        found = cohorts(
+            [Outcome(one, predictions[one.image]) for one in held.cases[kind]], protocol
+        )
+        evaluation = evaluate(
+            found,
+            protocol,
+            held,
+            audit=Verdict.load(study.verdict).kinds[kind],
+            level=settings.interval_level,
+            synthetic=model.synthetic,
+        )
+        fitted = {
+            "intervals": {evaluation.index: evaluation.interval} if evaluation.interval else {},
+            "cutoffs": released_cutoffs(diagnosis, protocol) if diagnosis else {},
+        }
+        part.calibration.model_copy(update=fitted).save(folder / CALIBRATION_FILE)
+        evaluation.save(folder / EVALUATION_FILE)
+        parts.append(
+            ReleasedPart(folder, part.card, evaluation, found.get(evaluation.headline or ""))
+        )
+    return Release(parts, diagnosis, echoed)
+
+
+def _predictions(study: Study, model: Model, held: HeldOut) -> dict[str, Prediction]:
+    labelled = (case.image for cases in held.cases.values() for case in cases)
+    images = sorted({*labelled, *(case.image for case in held.echo)})
+    for part in model.parts:
+        if {*part.card.training.images, *part.card.training.unread}.intersection(images):
+            raise CorvetError("A trained model has learnt from held-out images. Use `corvet run`.")
+        part.calibration = _first_calibration(study, part, held)
+
+    def measure(image: str) -> Prediction:
+        return model.measure(decode(study.image(image)).pixels, synthetic=held.synthetic)
+
     # Validation is measured again, since the floor also decides how hard a film is searched.
-    found = cohorts(list(spread(outcome, held.cases, "Evaluating")), model.protocol)
-    evaluation = evaluate(
-        found,
-        model.protocol,
-        held,
-        audit=Verdict.load(study.verdict),
-        level=study.params.evaluate.interval_level,
-        synthetic=model.card.synthetic,
-    )
-    shutil.copytree(
-        study.trained_model, study.release, dirs_exist_ok=True, copy_function=shutil.copyfile
-    )
-    intervals = {evaluation.index: evaluation.interval} if evaluation.interval else {}
-    calibration = model.calibration.model_copy(update={"intervals": intervals})
-    calibration.save(study.release / CALIBRATION_FILE)
-    evaluation.save(study.release / EVALUATION_FILE)
-    return model.card, evaluation, found.get(evaluation.headline or "")
+    return dict(zip(images, spread(measure, images, "Evaluating"), strict=True))
+
+
+def _first_calibration(study: Study, part: Measurer, held: HeldOut) -> Calibration:
+    def confidence(image: str) -> float:
+        return part.measure(Film(decode(study.image(image)).pixels)).confidence
+
+    images = [case.image for case in held.cases[part.protocol.main.kind] if case.split == "val"]
+    floor = confidence_floor(list(spread(confidence, images, "Calibrating")))
+    return Calibration(validated=True, min_confidence=floor)

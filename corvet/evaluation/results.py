@@ -1,12 +1,17 @@
 """evaluation.json: a released model's figures."""
 
+from pathlib import Path
+
 from corvet.documents import Document, Record
+from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
 from corvet.labels.gate import Verdict
 from corvet.measure.calibration import ErrorInterval
+from corvet.measure.card import part_folders
 from corvet.stats.agreement import BlandAltman
-from corvet.stats.roc import Auc, CutoffScore
+from corvet.stats.roc import Auc, Table
 
 EVALUATION_FILE = "evaluation.json"
+PART_PREFIXES = ("", "regions_")  # of the names of each part's figures, files and checks
 
 
 class ClassFigures(Document):
@@ -26,13 +31,30 @@ class Benchmark(Document):
     classes: dict[str, ClassFigures] = {}
 
 
+class RegionFigures(Document):
+    dice: float
+    precision: float
+    recall: float
+
+
+class SizeFigures(Document):
+    """The model's sizes on the readers'. None where there are too few for a line."""
+
+    relative_error: float
+    pearson: float | None = None
+    spearman: float | None = None
+    slope: float | None = None
+
+
 class Scores(Document):
-    """Point errors and `benchmark` cover every image; all else, those given a number."""
+    """Point errors, `regions` and `benchmark` cover every image; all else, those given a number."""
 
     images: int
     patients: int
     refused: int
-    benchmark: Benchmark
+    benchmark: Benchmark = Benchmark()
+    regions: dict[str, RegionFigures] = {}
+    sizes: dict[str, SizeFigures] = {}
     point_error_px: float | None = None
     point_error_units: float | None = None  # in units of the index: vertebrae, for VHS
     landmark_errors_units: dict[str, float] = {}
@@ -41,7 +63,7 @@ class Scores(Document):
     accuracy: float | None = None
     confusion: list[list[int]] | None = None  # a row for each of the readers' classes
     auc: Auc | None = None
-    cutoff: CutoffScore | None = None  # never on the patients who chose it
+    cutoff: Table | None = None  # never on the patients who chose it
     coverage: float | None = None  # likewise
     notes: list[str] = []
 
@@ -53,7 +75,6 @@ class Scores(Document):
 class Evaluation(Record):
     synthetic: bool
     index: str
-    reference: str = "the readers' class"
     audit: Verdict
     interval: ErrorInterval | None
     youden_threshold: float | None
@@ -72,6 +93,15 @@ class Evaluation(Record):
         return {name: value for name, value in found.items() if value is not None}
 
 
+def release_metrics(folder: Path) -> dict[str, float]:
+    found = {
+        prefix + name: value
+        for prefix, part in zip(PART_PREFIXES, part_folders(folder), strict=False)
+        for name, value in Evaluation.from_json(part / EVALUATION_FILE).metrics().items()
+    }
+    return found | Diagnosis.load(folder / DIAGNOSIS_FILE).metrics()
+
+
 def _flat(scores: Scores) -> dict[str, float | None]:
     names = ("images", "refusal_rate", "mae", "point_error_px", "point_error_units", "accuracy")
     flat = {name: getattr(scores, name) for name in (*names, "coverage")}
@@ -79,6 +109,8 @@ def _flat(scores: Scores) -> dict[str, float | None]:
     for name, figures in every.pop("classes").items():
         every |= {f"{name}_{key}": value for key, value in figures.items()}
     flat |= {f"benchmark_{key}": value for key, value in every.items()}
+    for name, figures in (*scores.regions.items(), *scores.sizes.items()):
+        flat |= {f"{name}_{key}": value for key, value in figures}
     if limits := scores.agreement:
         flat |= {"bias": limits.bias, "limit_low": limits.low, "limit_high": limits.high}
     if area := scores.auc:

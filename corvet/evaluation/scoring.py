@@ -8,6 +8,7 @@ import numpy as np
 from corvet.arrays import Floats
 from corvet.errors import CorvetError
 from corvet.evaluation.benchmark import benchmark
+from corvet.evaluation.outlines import region_figures, size_figures
 from corvet.evaluation.results import Evaluation, Scores
 from corvet.labels.gate import Verdict
 from corvet.labels.reads import in_order
@@ -33,8 +34,11 @@ class Cohort:
     protocol: Protocol
     outcomes: list[Outcome]
 
+    def measured(self, outcome: Outcome) -> bool:
+        return self.protocol.main_index in outcome.prediction.indices
+
     def answered(self) -> "Cohort":
-        return Cohort(self.protocol, [one for one in self.outcomes if one.prediction.indices])
+        return Cohort(self.protocol, list(filter(self.measured, self.outcomes)))
 
     def independent(self) -> "Cohort":
         """One answered film a patient, since the intervals take cases to be independent."""
@@ -120,8 +124,7 @@ def score(
     cohort: Cohort, interval: ErrorInterval | None = None, threshold: float | None = None
 ) -> Scores:
     answered = cohort.answered()
-    predictions = [one.prediction for one in cohort.outcomes]
-    figures = _point_errors(cohort) if predictions[0].points else {}
+    figures = _point_figures(cohort) if cohort.protocol.landmarks else _outline_figures(cohort)
     if answered.outcomes:
         errors = np.abs(answered.model - answered.readers)
         figures["mae"] = errors.mean()
@@ -135,9 +138,23 @@ def score(
         images=len(cohort.outcomes),
         patients=len({one.case.patient for one in cohort.outcomes}),
         refused=len(cohort.outcomes) - len(answered.outcomes),
-        benchmark=benchmark(predictions, cohort.readers, cohort.protocol),
         **figures,
     )
+
+
+def _outline_figures(cohort: Cohort) -> dict[str, Any]:
+    every, answered = (
+        [(one.prediction, one.case.label) for one in group.outcomes]
+        for group in (cohort, cohort.answered())
+    )
+    protocol = cohort.protocol
+    return {"regions": region_figures(every, protocol), "sizes": size_figures(answered, protocol)}
+
+
+def _point_figures(cohort: Cohort) -> dict[str, Any]:
+    predictions = [one.prediction for one in cohort.outcomes]
+    figures = _point_errors(cohort) if predictions[0].points else {}
+    return figures | {"benchmark": benchmark(predictions, cohort.readers, cohort.protocol)}
 
 
 def _point_errors(cohort: Cohort) -> dict[str, Any]:

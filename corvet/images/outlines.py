@@ -13,7 +13,7 @@ from corvet.images import spaces
 Mask = NDArray[np.bool_]
 
 SMOOTHING = 0.8  # pixels: takes the stairs off a mask's edge, which would lengthen a tilted shape
-GRID = 384  # pixels a side on which outlines are compared
+GRID = 256  # pixels a side on which outlines are compared
 
 
 def traced(field: Floats) -> list[Outline]:
@@ -57,7 +57,9 @@ def filled(outline: Outline, shape: tuple[int, ...]) -> Mask:
 def coverage(outline: Outline, size: int) -> Floats:
     """The share of each cell of two pixels a side, in a square view, that is inside."""
     mask = filled(outline, (size, size)).astype(np.float32)
-    return cv2.resize(mask, (size // 2, size // 2), interpolation=cv2.INTER_AREA)
+    return np.asarray(
+        cv2.resize(mask, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.float32
+    )
 
 
 def overlap(found: Outline, wanted: Outline) -> tuple[float, float, float]:

@@ -40,7 +40,9 @@ def _reads(files: list[tuple[Path, str]], protocol: Protocol) -> tuple[list[Read
         image = images[annotation.image]
         if (first := sources.setdefault((image, reader, annotation.region), file)) != file:
             raise CorvetError(f"{first} and {file} are both {reader}'s, of one image. Keep one.")
-        reads.append(Read.of(annotation, protocol, reader=reader).model_copy(update={"image": image}))
+        reads.append(
+            Read.of(annotation, protocol, reader=reader).model_copy(update={"image": image})
+        )
     whole = opinions(reads, protocol, first=True)
     done = {(read.image, read.reader) for read in whole}
     lacking = f"left out, as its reader has not drawn each of {', '.join(protocol.regions)}"

@@ -11,9 +11,9 @@ from corvet.errors import BadFileError, CorvetError, Remark
 from corvet.files import walk
 from corvet.labels.formats import mat
 from corvet.labels.formats.detect import holds_points, holds_regions, is_mat, is_table, read_points
+from corvet.labels.image_names import match_images
 from corvet.labels.loose_regions import load_regions
 from corvet.labels.overlaps import Overlap, overlaps
-from corvet.labels.image_names import match_images
 from corvet.names import plain_name
 from corvet.protocol.load import BUILT_IN, load_protocol
 from corvet.protocol.model import Protocol
@@ -72,7 +72,9 @@ def _files(paths: Sequence[Path], result: LooseRatings) -> Iterator[tuple[Path, 
     for path, reader in _readers(paths).items():
         files = [file for file in walk(path) if file == path or _may_hold_ratings(file)]
         if not files:
-            result.refusals.append(Remark(str(path), "holds no table, .mat file or mask. Check the path"))
+            result.refusals.append(
+                Remark(str(path), "holds no table, .mat file or mask. Check the path")
+            )
         for file in files:
             if file.resolve() not in seen:
                 seen.add(file.resolve())

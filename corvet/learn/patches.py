@@ -71,7 +71,9 @@ class Patches(Dataset[Sample]):
             augment.jitter(random, size, degrees=1, zoom=0, shift=SHIFT / 2) @ v for v in views
         ]
         return [
-            self._sample(film.view(view, size), [spaces.apply(view, one) for one in drawn], landmark)
+            self._sample(
+                film.view(view, size), [spaces.apply(view, one) for one in drawn], landmark
+            )
             for landmark, view in enumerate(moved)
         ]
 
@@ -81,7 +83,13 @@ class Patches(Dataset[Sample]):
         weights = np.float32(NEIGHBOURS) * near
         weights[landmark] = 1
         masks = augment.mask_targets(outlines, len(grey), weights)
-        return grey[None].astype(np.float32), points.astype(np.float32), weights > 0, weights, *masks
+        return (
+            grey[None].astype(np.float32),
+            points.astype(np.float32),
+            weights > 0,
+            weights,
+            *masks,
+        )
 
     def _load(self, example: Example) -> Crop:
         pixels = decode(example.image).pixels

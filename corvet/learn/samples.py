@@ -74,7 +74,10 @@ class Samples(Dataset[Sample]):
         points = spaces.apply(close, example.points).astype(np.float32)
         view = film.view(close, self._size).astype(np.float32)
         outlines = [spaces.apply(close, outline) for outline in example.outlines]
-        present, masks = spaces.inside(points, view.shape), augment.mask_targets(outlines, len(view), 1)
+        present, masks = (
+            spaces.inside(points, view.shape),
+            augment.mask_targets(outlines, len(view), 1),
+        )
         return view[None], points, present, np.ones_like(points[:, 0]), *masks
 
     def _pose(self, random: Generator, film: Film, close: Floats, *, wrong: bool) -> Floats:

@@ -59,7 +59,9 @@ def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
     if not recipe.zoom:
         return Trained(networks, template)
     zoom = ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM
-    networks[ZOOM_FILE] = train_zoom(job, recipe, trainer, template, zoom, list(range(len(template))))
+    networks[ZOOM_FILE] = train_zoom(
+        job, recipe, trainer, template, zoom, list(range(len(template)))
+    )
     return Trained(networks, template, zoom)
 
 
@@ -88,10 +90,19 @@ def train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Po
     return network, [samples[n][0][None] for n in range(3)]
 
 
-def train_zoom(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points, zoom: Zoom, marks: list[int]) -> Checked:
+def train_zoom(
+    job: Job,
+    recipe: HeatmapRecipe,
+    trainer: Trainer,
+    template: Points,
+    zoom: Zoom,
+    marks: list[int],
+) -> Checked:
     torch.manual_seed(recipe.seed)  # whether or not the parts before it were run in this process
     count, network = len(job.examples), zoom_network(recipe, len(marks))
-    patches = Patches(job.examples, template, zoom, marks=marks, bend=1.3 * bend_for(count), seed=recipe.seed)
+    patches = Patches(
+        job.examples, template, zoom, marks=marks, bend=1.3 * bend_for(count), seed=recipe.seed
+    )
     a_view = min(PATCHES_A_VIEW, 3 * len(marks))
     part = Part(
         name="zoom",

@@ -73,7 +73,10 @@ class AttentionUnet(Learner):
     def loss(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
         wanted = targets[0].float()
         *inner, last = (
-            1 - tversky(one.sigmoid(), functional.adaptive_avg_pool2d(wanted, one.shape[2:]), self.alpha)
+            1
+            - tversky(
+                one.sigmoid(), functional.adaptive_avg_pool2d(wanted, one.shape[-1]), self.alpha
+            )
             for one in outputs
         )
         return last + sum(loss.clamp(min=1e-6) ** FOCUS for loss in inner)

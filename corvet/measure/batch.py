@@ -8,6 +8,7 @@ from corvet.arrays import Pixels
 from corvet.errors import BadFileError, CorvetError
 from corvet.files import IMAGE_SUFFIXES, walk
 from corvet.images.decode import decode
+from corvet.labels.formats.mask_folders import is_mask
 from corvet.measure.model import Model
 from corvet.measure.prediction import Prediction
 
@@ -21,12 +22,15 @@ class Measured:
 
 
 def find_images(paths: Sequence[Path]) -> list[Path]:
-    """Each file that is named, and the images in each folder."""
+    """Each file that is named, and the images in each folder, less any folders of masks."""
     files = [
         file
         for path in paths
         for file in walk(path)
-        if file == path or file.suffix.lower() in IMAGE_SUFFIXES
+        if file == path
+        or (
+            file.suffix.lower() in IMAGE_SUFFIXES and not is_mask(file.relative_to(path).as_posix())
+        )
     ]
     if not files:
         raise CorvetError(

@@ -1,11 +1,10 @@
 """calibration.json: what evaluation fitted on held-out patients, for prediction to apply."""
 
-from typing import Literal
-
 import numpy as np
 
 from corvet.documents import Document, Record
 from corvet.protocol.model import Threshold
+from corvet.stats.cutoffs import Rule
 
 CALIBRATION_FILE = "calibration.json"
 MIN_CONFIDENCE = 0.5
@@ -21,7 +20,7 @@ class ErrorInterval(Document):
 
 class EchoCutoff(Threshold):
     endpoint: str
-    rule: Literal["youden", "rule_out", "rule_in"]
+    rule: Rule
     patients: int  # who fitted it
 
     @property

@@ -41,7 +41,7 @@ def flags(
     needed = sorted({n for line in protocol.lines for n in protocol.ends(line)})
     if unclear(looks, needed):
         yield "uncertain_landmark"
-    if at_the_edge(points[needed], points, shape):
+    if at_the_edge(points[needed], points, shape, EDGE):
         yield "outside_image"
     values = protocol.measure(points)
     each = [list(protocol.measure(look.points).values()) for look in looks]
@@ -56,8 +56,8 @@ def unclear(looks: list[Sighting], needed: list[int]) -> bool:
     return bool(confidence.min() < LOST or confidence.mean(0).min() < MIN_LANDMARK_CONFIDENCE)
 
 
-def at_the_edge(needed: Points, every: Points, shape: tuple[int, ...]) -> bool:
-    margin = EDGE * float(np.ptp(every, axis=0).max())
+def at_the_edge(needed: Points, every: Points, shape: tuple[int, ...], share: float) -> bool:
+    margin = share * float(np.ptp(every, axis=0).max())
     return not spaces.inside(needed, shape, margin=-margin).all()
 
 

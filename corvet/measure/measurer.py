@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from corvet.images.film import Film
-from corvet.measure.calibration import CALIBRATION_FILE, Calibration
+from corvet.measure.calibration import CALIBRATION_FILE, Calibration, EchoCutoff
 from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, ModelCard
 from corvet.measure.locate import Locator, Sighting
 from corvet.measure.prediction import Prediction
 from corvet.measure.runtime import open_network
 from corvet.measure.zoom import Magnifier
+from corvet.protocol.model import ClinicalCutoff
 
 
 class Measurer(ABC):
@@ -28,13 +29,13 @@ class Measurer(ABC):
         found, calibration = self._examine(film), self.calibration
         intervals, reached = {}, {}
         for name, value in found.indices.items():
-            cutoffs = calibration.cutoffs.get(name, [])
+            cutoffs: list[ClinicalCutoff | EchoCutoff] = [*calibration.cutoffs.get(name, [])]
             # A model that validation has not checked gets no interval, and no clinical cutoff.
             if bound := calibration.intervals.get(name):
                 intervals[name] = (value - bound.half_width, value + bound.half_width)
-            clinical = self.protocol.indices[name].clinical_cutoffs if bound else ()
-            if clinical or cutoffs:
-                reached[name] = {one.name: bool(one.reached(value)) for one in (*clinical, *cutoffs)}
+                cutoffs += self.protocol.indices[name].clinical_cutoffs
+            if cutoffs:
+                reached[name] = {one.name: bool(one.reached(value)) for one in cutoffs}
         update = {"intervals": intervals, "cutoffs_reached": reached}
         return found.model_copy(update=update | {"synthetic": synthetic or self.card.synthetic})
 

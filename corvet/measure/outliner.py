@@ -20,6 +20,7 @@ from corvet.measure.measurer import Measurer
 from corvet.measure.prediction import Prediction
 
 MIN_CRISPNESS = 0.6
+EDGE = 0.005  # of the outlines' extent. One that a film cuts short runs right up to its edge.
 
 Seen = dict[str, list[SeenMask]]  # each region's looks
 
@@ -90,7 +91,7 @@ class Outliner(Measurer):
         decisive = [(one, one.rests_on(outlines, down)) for one in protocol.measurements.values()]
         in_view = all(any(seen[n][0].shows(points) for n in one.of) for one, points in decisive)
         every = np.concatenate(list(outlines.values()))
-        if not in_view or any(at_the_edge(points, every, film.shape) for _, points in decisive):
+        if not in_view or any(at_the_edge(points, every, film.shape, EDGE) for _, points in decisive):
             yield "outside_image"
         if self._hops(outlines, looks) or self._drifts(seen):
             yield "unstable"
@@ -103,7 +104,9 @@ class Outliner(Measurer):
         return any(
             cv2.pointPolygonTest(outlines[name].astype(np.float32), point, measureDist=False) < 0
             for look in looks
-            for name, point in zip(small, look.points[self._anchors_of(small)].tolist(), strict=True)
+            for name, point in zip(
+                small, look.points[self._anchors_of(small)].tolist(), strict=True
+            )
         )
 
     def _drifts(self, seen: Seen) -> bool:
@@ -114,6 +117,9 @@ class Outliner(Measurer):
                 return True
             sizes = self.protocol.sizes(dict(zip(seen, outlines, strict=True)))
             lengths.append(
-                [sizes[name] ** (1 / one.dimension) for name, one in self.protocol.measurements.items()]
+                [
+                    sizes[name] ** (1 / one.dimension)
+                    for name, one in self.protocol.measurements.items()
+                ]
             )
         return drifts(lengths, np.mean(lengths, axis=0), self.calibration)

@@ -16,6 +16,8 @@ Symbol = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=60)
 
 # Each kind of label has its own indices, audit and model.
 Kind = Literal["points", "regions"]
+_KEYS = {"points": ("landmarks", "constraints"), "regions": ("regions", "measurements", "upright")}
+
 EchoValue = Literal["la_ao", "lviddn"]
 
 
@@ -137,13 +139,11 @@ class Protocol(Document):
     def only(self, kind: Kind) -> "Protocol":
         """The part that one kind of label needs."""
         indices = {name: index for name, index in self.indices.items() if index.kind == kind}
-        others = {"landmarks": {}, "constraints": ()}
-        no_regions = {"regions": {}, "measurements": {}, "upright": None}
-        left_out = no_regions if kind == "points" else others
-        return self.model_copy(update={"indices": indices, "endpoints": {}, **left_out})
+        kept = {key: getattr(self, key) for key in _KEYS[kind]}
+        return Protocol(name=self.name, title=self.title, indices=indices, **kept)
 
     def joined(self, regions: "Protocol") -> "Protocol":
-        taken = {key: getattr(regions, key) for key in ("regions", "measurements", "upright")}
+        taken = {key: getattr(regions, key) for key in _KEYS["regions"]}
         return self.model_copy(update={"indices": self.indices | regions.indices, **taken})
 
     @property

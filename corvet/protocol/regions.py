@@ -56,7 +56,7 @@ class Upright(Document):
     lie: Literal["one_above_the_other", "side_by_side"]
 
     def down(self, outlines: Outlines) -> int:
-        """By the gap between them, which a tilt changes less than the line between their middles."""
+        """By the gap between them, which a tilt changes less than the line joining them."""
         one, other = (outlines[name] for name in self.regions)
         gaps = np.maximum(one.min(0) - other.max(0), other.min(0) - one.max(0))
         parted = int(gaps.argmax())

@@ -1,8 +1,10 @@
 """What a version must show before it becomes the champion."""
 
+from pathlib import Path
 from typing import NamedTuple
 
-from corvet.evaluation.results import Evaluation
+from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation
+from corvet.measure.card import ModelCard, part_folders
 from corvet.protocol.model import Protocol
 from corvet.study.params import PromoteParams
 
@@ -13,13 +15,23 @@ class Check(NamedTuple):
     detail: str
 
 
-def run_checks(evaluation: Evaluation, protocol: Protocol, limits: PromoteParams) -> list[Check]:
+def run_checks(release: Path, limits: PromoteParams) -> list[Check]:
+    checks = []
+    for prefix, folder in zip(PART_PREFIXES, part_folders(release), strict=False):
+        evaluation = Evaluation.from_json(folder / EVALUATION_FILE)
+        found = _checks(evaluation, ModelCard.load(folder).protocol, limits)
+        checks += [check._replace(name=prefix + check.name) for check in found]
+        limits = limits.model_copy(update={"max_index_error": None})  # it is in the first's units
+    return checks
+
+
+def _checks(evaluation: Evaluation, protocol: Protocol, limits: PromoteParams) -> list[Check]:
     audit, tested = evaluation.audit, evaluation.headline == "test"
     scores = evaluation.cohorts.get(evaluation.headline or "")
     mae = scores.mae if scores else None
     most = limits.max_index_error or protocol.main.bias_tolerance
     if mae is None or most is None:
-        cause = "no held-out image was measured" if mae is None else "set promote.max_index_error"
+        cause = "no held-out image was measured" if mae is None else "no limit is set"
         error = Check("error", False, cause)
     else:
         detail = f"mean absolute error {protocol.text(mae)} on {evaluation.headline}, limit {most}"

@@ -19,10 +19,10 @@ from corvet.study.folder import Study
 TRAINING_TAG = "training"
 
 
-def log_epochs(client: MlflowClient, run: str, epochs: Iterable[Epoch]) -> None:
+def log_epochs(client: MlflowClient, run: str, epochs: Iterable[Epoch], prefix: str = "") -> None:
     now = round(time.time() * 1000)
     metrics = [
-        Metric(f"{epoch.part}/{name}", value, now, epoch.step)
+        Metric(f"{prefix}{epoch.part}/{name}", value, now, epoch.step)
         for epoch in epochs
         for name, value in (("loss", epoch.loss), ("validation_loss", epoch.validation_loss))
         if value is not None

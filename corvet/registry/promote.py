@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from corvet.errors import CorvetError
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
-from corvet.measure.card import ModelCard
 from corvet.registry.checks import Check, run_checks
 from corvet.registry.client import connect
 from corvet.registry.records import Version, require_version, version_folder
@@ -24,14 +23,14 @@ class Review:
 def review(study: Study, reference: str) -> Review:
     version = require_version(study, reference)
     folder = version_folder(study, version)
-    card, evaluation = ModelCard.load(folder), Evaluation.from_json(folder / EVALUATION_FILE)
+    evaluation = Evaluation.from_json(folder / EVALUATION_FILE)
     images = Manifest.load(study.manifest).images.values()
     if evaluation.synthetic and not all(entry.synthetic for entry in images):
         raise CorvetError(
             f"Version {version.number} comes from synthetic images, and this study has real ones. "
             "Keep real radiographs in a study of their own."
         )
-    checks = run_checks(evaluation, card.protocol, study.params.promote)
+    checks = run_checks(folder, study.params.promote)
     found = status(study)
     detail = "the study is up to date" if found.state == "registered" else found.next[0]
     checks.append(Check("current", found.state == "registered", detail))

@@ -9,10 +9,10 @@ from mlflow import MlflowClient
 from mlflow.models.model import ModelInfo
 
 import corvet
-from corvet.evaluation.results import EVALUATION_FILE, Evaluation
+from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation, release_metrics
 from corvet.files import digest, file_digest, folder_digest
 from corvet.learn.history import HISTORY_FILE, History
-from corvet.measure.card import ModelCard
+from corvet.measure.card import ModelCard, part_folders
 from corvet.registry.client import RELEASE, connect, experiment
 from corvet.registry.epochs import log_epochs
 from corvet.registry.records import FINGERPRINT_TAG, Registration
@@ -20,6 +20,7 @@ from corvet.study.folder import Study
 
 # What measuring needs. Corvet's own code travels with the model.
 REQUIREMENTS = (
+    "contourpy",
     "mlflow",
     "numpy",
     "onnxruntime",
@@ -43,19 +44,24 @@ def register(study: Study) -> Registration:
 def _create(study: Study, client: MlflowClient, name: str, fingerprint: str) -> int:
     card = ModelCard.load(study.release)
     evaluation = Evaluation.from_json(study.release / EVALUATION_FILE)
+    parts = list(zip(PART_PREFIXES, part_folders(study.release), strict=False))
     tags = {
         FINGERPRINT_TAG: fingerprint,
         "synthetic": str(evaluation.synthetic).lower(),
-        "audit": evaluation.audit.outcome,
+        **{
+            f"{prefix}audit": Evaluation.from_json(folder / EVALUATION_FILE).audit.outcome
+            for prefix, folder in parts
+        },
         "protocol": card.protocol.name,
-        "data_hash": digest(file_digest(study.training), file_digest(study.held_out)),
+        "data_hash": digest(*map(file_digest, (*study.training.values(), study.held_out))),
         "corvet_version": corvet.__version__,
         **_git_tags(study.root),
     }
     with mlflow.start_run(experiment_id=experiment(study, client), tags=tags) as run:
         mlflow.log_params(_settings(study))
-        mlflow.log_metrics(evaluation.metrics())
-        log_epochs(client, run.info.run_id, History.load(study.release / HISTORY_FILE).epochs)
+        mlflow.log_metrics(release_metrics(study.release))
+        for prefix, folder in parts:
+            log_epochs(client, run.info.run_id, History.load(folder / HISTORY_FILE).epochs, prefix)
         mlflow.log_artifacts(str(study.evaluation), "report")
         for path in (study.params_file, study.lock_file):
             mlflow.log_artifact(str(path), "study")

@@ -1,4 +1,4 @@
-"""Draw points and measured lines on a film."""
+"""Draw points, measured lines and outlines on a film."""
 
 import io
 
@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from corvet.arrays import Pixels, Points
+from corvet.arrays import Floats, Pixels, Points
 from corvet.images import spaces
 from corvet.images.decode import OVERLAY_COMMENT
 from corvet.images.film import stretch
-from corvet.labels.reads import NamedPoints, in_order
+from corvet.labels.reads import Drawing, as_arrays, in_order
 from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Protocol
 
@@ -24,7 +24,7 @@ SUBPIXEL_BITS = 4
 
 
 def overlay(
-    pixels: Pixels, prediction: Prediction, protocol: Protocol, *, label: NamedPoints | None = None
+    pixels: Pixels, prediction: Prediction, protocol: Protocol, *, label: Drawing | None = None
 ) -> bytes:
     """A JPEG of the prediction, over the readers' label where one is given."""
     height, width = (max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape)
@@ -33,8 +33,12 @@ def overlay(
     canvas = cv2.cvtColor(np.pad(grey, ((0, BAR), (0, 0))), cv2.COLOR_GRAY2RGB)
     to_canvas = spaces.resizing(pixels.shape, grey.shape)
     if label:
-        _draw(canvas, spaces.apply(to_canvas, in_order(label, protocol)), protocol, READERS)
-    if prediction.points:
+        _outline(canvas, label, to_canvas, READERS)
+    if label and label.points:
+        _draw(canvas, spaces.apply(to_canvas, in_order(label.points, protocol)), protocol, READERS)
+    if protocol.regions:
+        _outline(canvas, prediction, to_canvas, MODEL if prediction.measurements else REFUSED)
+    if protocol.landmarks and prediction.points:
         points = spaces.apply(to_canvas, in_order(prediction.points, protocol))
         colour = REFUSED if prediction.flags else MODEL
         _draw(canvas, points, protocol, colour)
@@ -44,6 +48,12 @@ def overlay(
     file = io.BytesIO()
     Image.fromarray(canvas).save(file, "JPEG", quality=88, comment=OVERLAY_COMMENT)
     return file.getvalue()
+
+
+def _outline(canvas: Pixels, drawn: Drawing, to_canvas: Floats, colour: tuple[int, ...]) -> None:
+    for outline in as_arrays(drawn.regions).values():
+        fine = np.round(spaces.apply(to_canvas, outline) * 2**SUBPIXEL_BITS).astype(np.int32)
+        cv2.polylines(canvas, [fine], True, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
 def _draw(canvas: Pixels, points: Points, protocol: Protocol, colour: tuple[int, ...]) -> None:
@@ -62,9 +72,12 @@ def _name(canvas: Pixels, points: Points, protocol: Protocol, colour: tuple[int,
 
 
 def _caption(canvas: Pixels, prediction: Prediction, protocol: Protocol) -> None:
-    values = [f"{name} {protocol.text(value, name)}" for name, value in prediction.indices.items()]
+    found = [
+        (name, value) for name, value in prediction.indices.items() if name in protocol.indices
+    ]
+    values = [f"{name} {protocol.text(value, name)}" for name, value in found]
     parts = ["SYNTHETIC"] * prediction.synthetic
-    parts += values or [f"not measured: {', '.join(prediction.flags)}"]
+    parts += values or [f"not measured: {', '.join(prediction.flags or prediction.region_flags)}"]
     text = "  |  ".join([*parts, "research use only"])
     scale = min(0.6, (canvas.shape[1] - 16) / cv2.getTextSize(text, FONT, 1, 1)[0][0])
     if scale > 0:

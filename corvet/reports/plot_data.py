@@ -11,7 +11,7 @@ from corvet.tables import write_table
 CASE_COLUMNS = ("image", "reader", "model", "mean", "difference", "reader_class", "model_class")
 
 
-def write_cases(folder: Path, answered: Cohort | None, *, synthetic: bool = False) -> None:
+def write_cases(path: Path, answered: Cohort | None, *, synthetic: bool = False) -> None:
     rows = []
     if answered:
         classes = answered.protocol.main.classes
@@ -19,9 +19,9 @@ def write_cases(folder: Path, answered: Cohort | None, *, synthetic: bool = Fals
             named = [classes.names[classes.number(value)] if classes else "" for value in pair]
             figures = np.round([*pair, np.mean(pair), pair[1] - pair[0]], 6)
             rows.append([one.case.image, *figures, *named, synthetic])
-    write_table(folder / "cases.csv", (*CASE_COLUMNS, "synthetic"), rows)
+    write_table(path, (*CASE_COLUMNS, "synthetic"), rows)
 
 
-def write_curve(folder: Path, curve: tuple[Floats, Floats] | None) -> None:
+def write_curve(path: Path, curve: tuple[Floats, Floats] | None) -> None:
     rows = np.transpose(curve).tolist() if curve else []
-    write_table(folder / "roc.csv", ("false_positive_rate", "sensitivity"), rows)
+    write_table(path, ("false_positive_rate", "sensitivity"), rows)

@@ -1,21 +1,28 @@
-"""The evaluation's plots, as PNG."""
+"""The evaluation's plots."""
 
-import io
-from itertools import groupby
+from itertools import cycle, groupby
+from pathlib import Path
+from typing import cast
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from corvet.arrays import Floats
+from corvet.evaluation.results import SizeFigures
 from corvet.learn.history import History
 from corvet.stats.agreement import BlandAltman
-from corvet.stats.roc import Auc, CutoffScore
+from corvet.stats.roc import Auc, Table
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
+COLOURS, DASHES = (BLUE, ORANGE, "#009e73", "#000000", "#cc79a7"), ("-", "-", "-.", "--", "--")
+
+Curve = tuple[Floats, Floats]  # false and true positive rates
+RocLine = tuple[str, Curve, Auc, Table | None]  # with its name, and a cutoff to mark
 
 
-def bland_altman(readers: Floats, model: Floats, limits: BlandAltman, *, title: str) -> bytes:
+def bland_altman(readers: Floats, model: Floats, limits: BlandAltman, *, title: str) -> Figure:
     axes = _axes(title, "Mean of model and readers", "Model minus readers")
     axes.scatter((readers + model) / 2, model - readers, s=18, color=BLUE, alpha=0.7)
     axes.axhline(limits.bias, color=ORANGE, label="Bias")
@@ -23,24 +30,34 @@ def bland_altman(readers: Floats, model: Floats, limits: BlandAltman, *, title: 
     axes.axhline(limits.high, color=GREY, linestyle="--")
     axes.margins(y=0.25)
     axes.legend(frameon=False, ncols=2, loc="upper center")
-    return _png(axes)
+    return _figure(axes)
 
 
-def roc(
-    false_rate: Floats, true_rate: Floats, area: Auc, cutoff: CutoffScore | None, *, title: str
-) -> bytes:
+def roc(lines: list[RocLine], *, title: str) -> Figure:
     axes = _axes(title, "1 - specificity", "Sensitivity")
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
-    label = f"AUC {area.auc:.3f} ({area.low:.3f} to {area.high:.3f})"
-    axes.plot(false_rate, true_rate, color=BLUE, label=label)
-    if cutoff and cutoff.sensitivity and cutoff.specificity:
-        place = 1 - cutoff.specificity.value, cutoff.sensitivity.value
-        axes.plot(*place, "o", color=ORANGE, label="Cutoff fitted on validation")
-    axes.legend(frameon=False, loc="lower right")
-    return _png(axes)
+    for (name, curve, area, cutoff), colour, dashes in zip(lines, cycle(COLOURS), cycle(DASHES)):
+        label = f"{name or 'AUC'} {area.auc:.3f} ({area.low:.3f} to {area.high:.3f})"
+        axes.plot(*curve, color=colour, linestyle=dashes, label=label.replace("$", r"\$"))
+        if cutoff and cutoff.sensitivity and cutoff.specificity:
+            place = 1 - cutoff.specificity.value, cutoff.sensitivity.value
+            axes.plot(*place, "o", color=ORANGE, label="Cutoff fitted on validation")
+    axes.legend(frameon=False, loc="lower right", fontsize=8 if len(lines) > 1 else 10)
+    return _figure(axes)
 
 
-def confusion(counts: list[list[int]], names: tuple[str, ...], *, title: str) -> bytes:
+def sizes(readers: Floats, model: Floats, fit: SizeFigures, unit: str, *, title: str) -> Figure:
+    axes = _axes(title, f"Readers, {unit}", f"Model, {unit}")
+    axes.scatter(readers, model, s=18, color=BLUE, alpha=0.7)
+    axes.axline((readers.mean(),) * 2, slope=1, color=GREY, linestyle=":", label="Equal")
+    if fit.slope is not None:
+        label = f"Slope {fit.slope:.3f}, Pearson {fit.pearson:.3f}"
+        axes.axline((readers.mean(), model.mean()), slope=fit.slope, color=ORANGE, label=label)
+    axes.legend(frameon=False, loc="upper left")
+    return _figure(axes)
+
+
+def confusion(counts: list[list[int]], names: tuple[str, ...], *, title: str) -> Figure:
     axes = _axes(title, "Model's class", "Readers' class")
     axes.imshow(counts, cmap="Blues", vmin=0, aspect="auto")
     axes.set_xticks(range(len(names)), names)
@@ -48,10 +65,10 @@ def confusion(counts: list[list[int]], names: tuple[str, ...], *, title: str) ->
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if count > np.max(counts) / 2 else "black"
         axes.text(column, row, str(count), ha="center", va="center", color=colour)
-    return _png(axes)
+    return _figure(axes)
 
 
-def loss(history: History, *, title: str) -> bytes:
+def loss(history: History, *, title: str) -> Figure:
     axes = _axes(title, "Step", "Loss")
     for n, (part, group) in enumerate(groupby(history.in_a_row(), lambda epoch: epoch.part)):
         epochs = list(group)
@@ -62,7 +79,7 @@ def loss(history: History, *, title: str) -> bytes:
         axes.text(steps[0], 0.01, part, color=GREY, transform=axes.get_xaxis_transform())
     axes.margins(y=0.1)
     axes.legend(frameon=False, loc="upper right")
-    return _png(axes)
+    return _figure(axes)
 
 
 def _axes(title: str, across: str, up: str) -> Axes:
@@ -73,8 +90,15 @@ def _axes(title: str, across: str, up: str) -> Axes:
     return axes
 
 
-def _png(axes: Axes) -> bytes:
-    file = io.BytesIO()
-    if figure := axes.get_figure(root=True):
-        figure.savefig(file, format="png", dpi=150, metadata={"Software": None})
-    return file.getvalue()
+def _figure(axes: Axes) -> Figure:
+    return cast(Figure, axes.figure)
+
+
+def save(figure: Figure, stem: Path) -> bytes:
+    """As a PDF for print, and a PNG, which is returned. Neither holds a time or a version."""
+    figure.savefig(png := stem.with_suffix(".png"), dpi=150, metadata={"Software": None})
+    figure.set_layout_engine("none")  # which has done its work, and is slow
+    with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
+        unstamped = dict.fromkeys(("CreationDate", "Creator", "Producer"))
+        figure.savefig(stem.with_suffix(".pdf"), metadata=unstamped)
+    return png.read_bytes()

@@ -12,6 +12,8 @@ from corvet.tables import write_table
 
 class ScorerTable:
     def __init__(self, path: Path, files: list[Path], protocol: Protocol) -> None:
+        if not protocol.landmarks:
+            raise CorvetError("--scorer is for a model of landmarks, and this one has none.")
         name, count = Counter(file.name for file in files).most_common(1)[0]
         if count > 1:
             raise CorvetError(

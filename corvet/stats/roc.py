@@ -36,16 +36,18 @@ class Proportion(Document):
     high: float
 
 
-class CutoffScore(Document):
-    """The 2 x 2 table of a cutoff. A rate is None where its class is absent."""
+class Table(Document):
+    """Two by two. A rate is None where there is no case to count."""
 
-    threshold: float
     true_positives: int
     false_positives: int
     false_negatives: int
     true_negatives: int
     sensitivity: Proportion | None
     specificity: Proportion | None
+    ppv: Proportion | None
+    npv: Proportion | None
+    f1: Proportion | None
 
 
 class Comparison(Document):
@@ -78,35 +80,50 @@ def youden(scores: ArrayLike, truth: ArrayLike) -> Cutoff | None:
     Of equal cutoffs the lowest wins, which misses the fewest positive cases.
     """
     positives, negatives = map(np.sort, _classes(scores, truth))
+    threshold = best_threshold(positives, negatives)
+    found, alarms = int(np.sum(positives > threshold)), int(np.sum(negatives > threshold))
+    if found * len(negatives) <= alarms * len(positives):
+        return None
+    return Cutoff(
+        threshold=threshold,
+        sensitivity=found / len(positives),
+        specificity=(len(negatives) - alarms) / len(negatives),
+    )
+
+
+def best_threshold(positives: Floats, negatives: Floats) -> float:
+    """Youden's, from each class's scores in order."""
     levels = np.union1d(positives, negatives)
     found = len(positives) - np.searchsorted(positives, levels, side="right")
     cleared = np.searchsorted(negatives, levels, side="right")
     # Whole numbers, so that rounding never settles a tie.
     merit = found * len(negatives) + cleared * len(positives)
     best = int(np.argmax(merit))
-    if merit[best] <= len(positives) * len(negatives):
-        return None
-    return Cutoff(
-        threshold=_midway(levels[best], levels[best + 1]),
-        sensitivity=found[best] / len(positives),
-        specificity=cleared[best] / len(negatives),
-    )
+    return midway(levels[best], levels[min(best + 1, len(levels) - 1)])
 
 
-def score_cutoff(scores: ArrayLike, truth: ArrayLike, threshold: float) -> CutoffScore:
+def score_cutoff(scores: ArrayLike, truth: ArrayLike, threshold: float) -> Table:
     """How calling every score above `threshold` positive does on these cases, however few."""
     values, positive = _cases(scores, truth)
-    called = values > threshold
+    return score_calls(values > threshold, positive)
+
+
+def score_calls(called: NDArray[np.bool_], positive: NDArray[np.bool_]) -> Table:
     found, cleared = int(np.sum(called & positive)), int(np.sum(~called & ~positive))
     positives, negatives = int(np.sum(positive)), int(np.sum(~positive))
-    return CutoffScore(
-        threshold=threshold,
+    # F1 is 2J / (1 + J), and J is a plain proportion: of the cases that are positive or called so.
+    jaccard = wilson(found, int(np.sum(called | positive)))
+    f1 = jaccard and Proportion(**{key: 2 * j / (1 + j) for key, j in jaccard})
+    return Table(
         true_positives=found,
         false_positives=negatives - cleared,
         false_negatives=positives - found,
         true_negatives=cleared,
         sensitivity=wilson(found, positives),
         specificity=wilson(cleared, negatives),
+        ppv=wilson(found, int(np.sum(called))),
+        npv=wilson(cleared, int(np.sum(~called))),
+        f1=f1,
     )
 
 
@@ -171,7 +188,7 @@ def _delong(positive_wins: Floats, negative_wins: Floats) -> tuple[float, float]
     return float(positive_wins.sum() / (m * n)), float(variance)
 
 
-def _midway(below: float, above: float) -> float:
+def midway(below: float, above: float) -> float:
     # Between neighbouring floats the middle can round up, and `above` would not be above it.
     middle = below / 2 + above / 2
     return float(middle if below <= middle < above else below)

@@ -89,7 +89,9 @@ class Pairing:
     def _standing(self, rows: list[Kept]) -> Iterator[Kept]:
         """A file's later version replaces its rows for each name that it gives again."""
         latest = {(row.origin, row.reference, row.site): row.submission for row in rows}
-        standing = [row for row in rows if latest[row.origin, row.reference, row.site] == row.submission]
+        standing = [
+            row for row in rows if latest[row.origin, row.reference, row.site] == row.submission
+        ]
         exams = defaultdict(set)
         for row in standing:
             exams[_exam(row), row.submission].add(row.content)

@@ -42,7 +42,9 @@ def check_recipe(study: Study, recipe: AnyRecipe) -> None:
 
 def fingerprint(study: Study, labelled: TrainingSet, recipe: AnyRecipe) -> str:
     """The same wherever training would give the same model."""
-    inputs = (part.model_dump_json() for part in (recipe, study.protocol.only(recipe.kind), labelled))
+    inputs = (
+        part.model_dump_json() for part in (recipe, study.protocol.only(recipe.kind), labelled)
+    )
     return digest(code_digest("corvet.learn.train"), *inputs)
 
 

@@ -3,7 +3,7 @@
 import os
 
 from corvet.images.outlines import simplified
-from corvet.labels.formats.labelme import SUFFIX, prelabel_file
+from corvet.labels.formats.labelme import SUFFIX, encode
 from corvet.labels.reads import as_arrays, named_outlines
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
@@ -25,7 +25,7 @@ def write_outline_sheets(
         drawn, entry = as_arrays(proposals.images[image].regions), manifest.images[image]
         outlines = named_outlines({name: simplified(one, HANDY) for name, one in drawn.items()})
         film = os.path.relpath(study.image(image), study.outline_files)
-        return prelabel_file(outlines, film, (entry.height, entry.width))
+        return encode(outlines, film, (entry.height, entry.width), prelabel=True)
 
     for path in list(study.outline_files.glob(f"*{SUFFIX}")):
         if path.read_bytes() == content(path.stem, earlier):

@@ -1,6 +1,13 @@
 """params.yaml, checked."""
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationInfo, field_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+)
 
 from corvet.documents import Document
 from corvet.learn.recipe import PRESETS, AnyRecipe, from_preset

@@ -69,7 +69,9 @@ def pseudonyms(study: Study, store: Store, manifest: Manifest) -> Pseudonyms:
             stated[claim.image].add(_patient(key, site, claim.content))
     named = {image: site for image, site in (sites | stated_sites).items() if site}
     hashed = {site: "s" + _hash(key, [site])[:6] for site in set(named.values())}
-    return Pseudonyms(found | stated, {i: hashed[site] for i, site in named.items()}, _hash(key, []))
+    return Pseudonyms(
+        found | stated, {i: hashed[site] for i, site in named.items()}, _hash(key, [])
+    )
 
 
 def pseudonyms_by(study: Study, manifest: Manifest) -> Callable[[str, str], str]:

@@ -23,7 +23,7 @@ from corvet.study.manifest import Manifest
 from corvet.study.priority import reading_order
 
 FINGERPRINT_FILE = "fingerprint.txt"
-OVERLAYS = {"points": "overlays", "regions": "outline-overlays"}
+OVERLAYS: dict[Kind, str] = {"points": "overlays", "regions": "outline-overlays"}
 
 # With this many labels and nothing left to read, a few-shot model has no use.
 PAST_FEW_SHOT = 30
@@ -70,7 +70,9 @@ def _refresh(
     folder: Path,
 ) -> Proposals:
     unread = unread_images(manifest, labels)
-    offered = _for_self_training(folder, unread) if study.params.prelabeller(kind).self_training else []
+    offered = (
+        _for_self_training(folder, unread) if study.params.prelabeller(kind).self_training else []
+    )
     labelled = training_set(learnable_images(manifest, labels), manifest, labels, unread=offered)
     fingerprint, proposals = None, {}
     if labelled.labels and (unread or len(labelled.labels) < PAST_FEW_SHOT):

@@ -40,7 +40,7 @@ def import_reads(study: Study, manifest: Manifest) -> tuple[list[Read], list[Pro
 
 
 def _unfinished(store: Store, ledger: Ledger, protocol: Protocol) -> list[Problem]:
-    drawn = defaultdict(set)
+    drawn: dict[tuple[str, str], set[str]] = defaultdict(set)
     for read in ledger.reads.values():
         drawn[read.image, read.reader].update(read.regions)
     lacking = {key: protocol.regions.keys() - names for key, names in drawn.items() if names}

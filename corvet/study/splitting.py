@@ -75,7 +75,9 @@ def held_out(
             split=kept[image],
             site=entries[image].site,
             finding=finding,
-            readers={n: v for a in labels.on(image) if not a.disputed for n, v in a.indices.items()},
+            readers={
+                n: v for a in labels.on(image) if not a.disputed for n, v in a.indices.items()
+            },
         )
         for image, finding in echo.images.items()
         if image in kept
@@ -86,6 +88,8 @@ def held_out(
 
 def _stratum(labels: Labels, image: str, protocol: Protocol) -> int:
     """Films with outlines are strata of their own, so that validation gets its share of them."""
-    name, index = next((n, one) for n, one in protocol.indices.items() if image in labels.of(one.kind))
+    name, index = next(
+        (n, one) for n, one in protocol.indices.items() if image in labels.of(one.kind)
+    )
     value = labels.of(index.kind)[image].indices[name]
     return 2 * int(index.classes.number(value) if index.classes else 0) + (image in labels.regions)

@@ -47,7 +47,9 @@ def status(study: Study) -> Status:
     manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
     splits = Splits.load(study.splits)
     try:
-        state, advice = _state(study, manifest, first=not any(map(manifest.learnable, labels.images)))
+        state, advice = _state(
+            study, manifest, first=not any(map(manifest.learnable, labels.images))
+        )
     except CorvetError as error:
         state, advice = "failed", [str(error)]
     with open_store(study) as store:

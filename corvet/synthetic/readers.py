@@ -1,11 +1,11 @@
-"""Simulated readers, who place the six landmarks about as repeatably as clinicians do."""
+"""Simulated readers, who place landmarks and draw outlines about as repeatably as clinicians do."""
 
 import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
-from corvet.arrays import Points
+from corvet.arrays import Outline, Points
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.geometry import normal
 
@@ -15,6 +15,7 @@ JITTER = np.array(
     [(0.07, 0.08), (0.08, 0.13), (0.06, 0.13), (0.06, 0.13), (0.045, 0.05), (0.045, 0.05)]
 )
 APEX = 1
+OUTLINE_JITTER = 0.012  # of a region's size, in its place and in each of its dimensions
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class SimulatedReader:
             return own
         close = np.linalg.norm(shown - own, axis=1, keepdims=True) <= self.tolerance * vertebra
         return np.where(close, shown, own)
+
+    def outline(self, truth: Outline, *, seed: int) -> Outline:
+        rng = np.random.default_rng([seed, zlib.crc32(self.name.encode()), len(truth)])
+        stretch, shift = rng.normal(0, OUTLINE_JITTER, (2, 2))
+        middle, size = truth.mean(axis=0), np.ptp(truth, axis=0)
+        return np.asarray(middle + (truth - middle) * (1 + stretch) + shift * size / 2)
 
     def _errors(self, truth: Points, rng: np.random.Generator) -> Points:
         lines = np.repeat(truth[1::2] - truth[::2], 2, axis=0)

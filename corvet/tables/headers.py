@@ -19,10 +19,7 @@ ALIASES = (
     ("radiograph_date", "xray_date", "image_date", "film_date"),
     ("la_ao", "la_ao_ratio", "la_to_ao", "la_to_ao_ratio"),
     ("lviddn", "nlvidd", "lvidd_norm", "normalised_lvidd", "normalized_lvidd"),
-    *(
-        (f"weight{unit}", f"body_weight{unit}", f"bw{unit}")
-        for unit in ("", "_kg", "_g")
-    ),
+    *((f"weight{unit}", f"body_weight{unit}", f"bw{unit}") for unit in ("", "_kg", "_g")),
     ("weight_lb", "weight_lbs", "body_weight_lb", "body_weight_lbs", "bw_lb", "bw_lbs"),
 )
 

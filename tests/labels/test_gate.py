@@ -9,7 +9,7 @@ from corvet.protocol.load import load_protocol
 from corvet.study.params import GateParams
 from support import points_with
 
-VHS = load_protocol("vhs")
+VHS = load_protocol("vhs").only("points")
 RULES = GateParams(min_labels=20, min_icc=0.75, min_images=30)
 TRUTH = np.random.default_rng(0).normal(10, 1.2, 200)
 
@@ -32,7 +32,7 @@ def verdict(found, *, rounds=(), excluded=None):
     numbered = [read.model_copy(update={"number": n}) for n, read in enumerate(found, 1)]
     result = audit(numbered, VHS, round_starts=list(rounds), excluded=excluded or {})
     labels = consensus([read for read in numbered if read.reader not in (excluded or {})], VHS)
-    return judge(result, VHS.main, RULES, list(labels.labels.values()))
+    return judge(result, VHS.main, RULES, list(labels.points.values()))
 
 
 FORTY = range(40)

@@ -65,7 +65,7 @@ def test_in_training_views(example):
 
 
 def test_in_patches(example):
-    patches = Patches([example], TEMPLATE, ZOOM, bend=0.026, seed=0)
+    patches = Patches([example], TEMPLATE, ZOOM, marks=list(range(6)), bend=0.026, seed=0)
     found = misses([*patches.plain(example), *(patches[n] for n in range(40))])
     assert (len(found) >= 46, max(found) < 0.5) == (True, True)
 

@@ -51,10 +51,10 @@ def test_from_no_read_to_the_first_prelabels(root, raw):
     set_params(root, prelabel={"size": 128, "min_steps": 150, "zoom": 0.2})
     corvet(root, "add", reads_table(raw / "first.csv", [("0.png", "ana", dogs[0].points)]))
     command("dvc", "repro", "prelabel", cwd=root)
-    proposed = json.loads((root / "data" / "prelabels.json").read_text())["images"]
+    proposed = json.loads((root / "data" / "prelabels.json").read_text())["kinds"]["points"]
     assert state(root)["labelled"] == 1
     for row, dog in zip(state(root)["catalogue"][1:], dogs[1:], strict=True):
-        points = np.array(list(proposed[row["image"]]["points"].values()))
+        points = np.array(list(proposed["images"][row["image"]]["points"].values()))
         vertebra = np.linalg.norm(dog.points[5] - dog.points[4]) / 6
         assert np.median(np.linalg.norm(points - dog.points, axis=1)) < vertebra
 

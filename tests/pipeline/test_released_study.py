@@ -83,7 +83,7 @@ def predictions(root, *arguments, **options):
 
 
 def test_dvc_repro_and_corvet_run_write_the_same_lock(released, home):
-    assert len(stages_run(home / "twin")) == 9
+    assert len(stages_run(home / "twin")) == 10
     assert (home / "twin" / "dvc.lock").read_text() == (released / "dvc.lock").read_text()
 
 
@@ -127,7 +127,9 @@ def test_changed_code_makes_just_the_stages_that_use_it_stale(copy, tmp_path):
     assert stages_run(copy, env=env) == ["split"]
     with (edited / "learn" / "loop.py").open("a") as file:
         file.write("# edited\n")
-    assert state(copy, env=env)["next"] == ["Use `corvet run`. Out of date: prelabel, train."]
+    assert state(copy, env=env)["next"] == [
+        "Use `corvet run`. Out of date: prelabel, train, train_regions."
+    ]
 
 
 def test_new_unread_images_retrain_nothing_and_move_nobody(copy, tmp_path):
@@ -146,7 +148,7 @@ def test_no_model_learns_from_or_prelabels_a_test_patient(released):
     test = {row["image"] for row in rows if row["split"] == "test"}
     validation = {row["image"] for row in rows if row["split"] == "val"}
     learnt = {
-        name: set(Model(released / "models" / name).card.training.images)
+        name: set(Model(released / "models" / name).parts[0].card.training.images)
         for name in ("prelabel", "release")
     }
     assert min(map(len, (test, validation, *learnt.values()))) >= 4

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from corvet.labels.consensus import Label, Labels
 from corvet.protocol.load import load_protocol
 from corvet.study.cases import learnable_images
+from corvet.study.findings import Findings
 from corvet.study.manifest import Entry, Manifest
 from corvet.study.splitting import Splits, extend, held_out
 
@@ -20,7 +21,7 @@ def study_of(rows):
         entry = Entry(width=9, height=9, synthetic=False, split=split, patient=str(patient))
         entries[f"i{n}"] = entry
         labels[f"i{n}"] = Label(points={}, indices={"vhs": vhs}, readers=["a"], disputed=False)
-    return Manifest(images=entries), Labels(labels=labels)
+    return Manifest(images=entries), Labels(points=labels)
 
 
 def divide(rows, earlier=None):
@@ -50,12 +51,12 @@ def test_growth_moves_nobody_and_parts_no_patient(seed, arrivals):
     manifest, labels = study_of(rows)
     placed = {(entry.patient, splits.of(i, manifest)) for i, entry in manifest.images.items()}
     assert len(placed) == len(manifest.patients())
-    assert all(rows[int(image[1:])][0] % 5 for image in learnable_images(manifest, labels))
+    assert all(rows[int(image[1:])][0] % 5 for image in learnable_images(manifest, labels.points))
 
 
 def test_a_patient_later_found_in_two_splits_leaves_evaluation():
     rows = [(0, "test", 9), (1, "test", 9), (2, "val", 9), (3, "train", 9), (4, "train", 9)]
     splits = divide(rows)
     rows[0], rows[2] = (3, "test", 9), (4, "val", 9)
-    held = held_out(divide(rows, splits), *study_of(rows))
-    assert ([case.image for case in held.cases], held.linked) == (["i1"], 2)
+    held = held_out(divide(rows, splits), *study_of(rows), Findings(), ["points"])
+    assert ([case.image for case in held.cases["points"]], held.linked) == (["i1"], 2)

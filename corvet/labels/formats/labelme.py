@@ -62,15 +62,15 @@ def read(path: Path, protocol: Protocol) -> AnnotationFile:
     return result
 
 
-def prelabel_file(outlines: NamedOutlines, image: str, shape: tuple[int, int]) -> bytes:
+def encode(outlines: NamedOutlines, image: str, shape: tuple[int, ...], *, prelabel: bool) -> bytes:
     """`image` is the film's path from where the file will lie."""
-    shapes = [
+    shapes: list[dict[str, object]] = [
         {"label": name, "points": points, "group_id": None, "shape_type": "polygon", "flags": {}}
         for name, points in outlines.items()
     ]
     film = {"imagePath": image, "imageData": None, "imageHeight": shape[0], "imageWidth": shape[1]}
-    content = {"version": "5.0.0", "flags": {CHECKED: False}, "shapes": shapes, **film}
-    return json.dumps(content).encode()
+    content = {"version": "5.0.0", "flags": {CHECKED: False} if prelabel else {}}
+    return json.dumps(content | {"shapes": shapes} | film).encode()
 
 
 def _load(path: Path) -> _File:

@@ -39,7 +39,9 @@ def read(path: Path, protocol: Protocol, region: str | None) -> AnnotationFile:
             result.refusals.append(problem)
         else:
             outline = outlines.simplified(rings[0])
-            result.annotations.append(Annotation(image, None, outline, region=name, shape=mask.shape))
+            result.annotations.append(
+                Annotation(image, None, outline, region=name, shape=mask.shape)
+            )
     return result
 
 

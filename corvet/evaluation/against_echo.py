@@ -1,0 +1,171 @@
+"""Judge each index against echocardiography. No cutoff is scored on those who chose it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+from statistics import median
+
+from corvet.evaluation.diagnosis import (
+    READERS,
+    Accuracy,
+    Cutoff,
+    Diagnosis,
+    EchoCohort,
+    Endpoint,
+    Paired,
+    Subgroup,
+)
+from corvet.evaluation.subjects import Sample, Subject
+from corvet.measure.calibration import EchoCutoff
+from corvet.protocol.model import Protocol
+from corvet.stats import cutoffs, roc
+from corvet.stats.cutoffs import MIN_TO_FIT, RULES, Targets, Truth
+from corvet.study.cases import EchoCase
+
+MIN_TO_SCORE = 5  # patients of each class
+FITTING = ("external", "val")  # the first with enough patients fits the cutoffs
+SCORED = ("external", "test")
+
+
+@dataclass
+class Analysis:
+    """`measured` names the indices that the model gives."""
+
+    subjects: dict[str, list[Subject]]
+    protocol: Protocol
+    measured: list[str]
+    targets: Targets
+    _fitted: dict[str, dict[str, list[Cutoff]]] = field(default_factory=dict)
+
+    def run(self, cases: list[EchoCase], *, synthetic: bool) -> Diagnosis:
+        every = self._scores([one for group in self.subjects.values() for one in group])
+        for endpoint in self.protocol.endpoints:
+            self._fitted[endpoint] = {score: self._fit(endpoint, score) for score in every}
+        cohorts = {split: self._cohort(split, cases) for split in SCORED if self.subjects[split]}
+        return Diagnosis(synthetic=synthetic, cohorts=cohorts, fitted=self._fitted)
+
+    def _scores(self, subjects: list[Subject]) -> list[str]:
+        read = dict.fromkeys(name for one in subjects for name in one.scores)
+        return [*self.measured, *(n for n in self._reader_scores() if n in read)]
+
+    def _reader_scores(self) -> list[str]:
+        return [READERS + name for name in self.protocol.indices]
+
+    def _sample(self, split: str, endpoint: str, *scores: str) -> Sample:
+        return Sample.of(self.subjects[split], self.protocol.endpoints[endpoint], *scores)
+
+    def _fit(self, endpoint: str, score: str) -> list[Cutoff]:
+        samples = ((split, self._sample(split, endpoint, score)) for split in FITTING)
+        for split, sample in (pair for pair in samples if min(pair[1].counts) >= MIN_TO_FIT):
+            data = sample.values(score), sample.truth
+            # Noise alone gives a cutoff that looks good on those who chose it.
+            if roc.auc(*data).low <= 0.5:
+                return []
+            each = RULES, cutoffs.fit(*data, self.targets), cutoffs.bootstrap(*data, self.targets)
+            return [
+                Cutoff(
+                    name=rule,
+                    threshold=value,
+                    interval=tuple(ends),
+                    fitted_on=split,
+                    fitted_patients=len(sample.truth),
+                )
+                for rule, value, ends in zip(*each, strict=True)
+            ]
+        return []
+
+    def _cohort(self, split: str, cases: list[EchoCase]) -> EchoCohort:
+        subjects, scores = self.subjects[split], self._scores(self.subjects[split])
+        days = [abs(gap) for one in subjects if (gap := one.case.finding.days) is not None]
+        endpoints = {
+            endpoint: Endpoint(
+                scores={score: self._accuracy(split, endpoint, score) for score in scores},
+                comparisons=list(self._comparisons(split, endpoint, scores)),
+            )
+            for endpoint in self.protocol.endpoints
+        }
+        return EchoCohort(
+            films=sum(case.split == split for case in cases),
+            patients=len(subjects),
+            dated=len(days),
+            median_days=median(days) if days else None,
+            most_days=max(days, default=None),
+            endpoints=endpoints,
+        )
+
+    def _accuracy(self, split: str, endpoint: str, score: str) -> Accuracy:
+        sample = self._sample(split, endpoint, score)
+        (positives, negatives), known = sample.counts, self._sample(split, endpoint).subjects
+        counts = Accuracy(
+            positives=positives, negatives=negatives, no_number=len(known) - len(sample.truth)
+        )
+        if min(sample.counts) < MIN_TO_SCORE:
+            message = f"Too few to judge: it takes {MIN_TO_SCORE} patients of each class."
+            return counts.model_copy(update={"message": message})
+        calls = list(self._calls(split, endpoint, score, sample))
+        youden = next((called for cutoff, called in calls if cutoff.name == "youden"), None)
+        unfitted = (
+            f"No cutoff was fitted: it takes {MIN_TO_FIT} external or validation patients of each "
+            "class, and an AUC on them that is clearly above chance."
+        )
+        results = {
+            "auc": roc.auc(sample.values(score), sample.truth),
+            "cutoffs": [
+                cutoff.model_copy(update={"table": roc.score_calls(called, sample.truth)})
+                for cutoff, called in calls
+            ],
+            "subgroups": list(_subgroups(sample, score, youden)),
+            "message": unfitted if youden is None else None,
+        }
+        return counts.model_copy(update=results)
+
+    def _calls(
+        self, split: str, endpoint: str, score: str, sample: Sample
+    ) -> Iterator[tuple[Cutoff, Truth]]:
+        values, fitted = sample.values(score), self._fitted[endpoint][score]
+        if fitted and fitted[0].fitted_on == split:
+            calls = cutoffs.cross_validated(values, sample.truth, self.targets)
+            yield from zip(fitted, calls, strict=True)
+        else:
+            yield from ((cutoff, values > cutoff.threshold) for cutoff in fitted)
+        for fixed in self.protocol.indices[score.removeprefix(READERS)].clinical_cutoffs:
+            cutoff = Cutoff(name=fixed.name, threshold=fixed.value, inclusive=fixed.inclusive)
+            yield cutoff, fixed.reached(values)
+
+    def _comparisons(self, split: str, endpoint: str, scores: list[str]) -> Iterator[Paired]:
+        for a, b in combinations(scores, 2):
+            sample = self._sample(split, endpoint, a, b)
+            if min(sample.counts) >= MIN_TO_SCORE:
+                pair, truth = (sample.values(a), sample.values(b)), sample.truth
+                test, (first, second) = roc.compare(*pair, truth), (roc.auc(v, truth) for v in pair)
+                gap = first.auc - second.auc
+                yield Paired(a=a, b=b, patients=len(truth), difference=gap, z=test.z, p=test.p)
+
+
+def _subgroups(sample: Sample, score: str, youden: Truth | None) -> Iterator[Subgroup]:
+    for by, name, within in sample.groups():
+        truth = sample.truth[within]
+        enough = min(truth.sum(), (~truth).sum()) >= MIN_TO_SCORE
+        yield Subgroup(
+            by=by,
+            name=name,
+            positives=truth.sum(),
+            negatives=(~truth).sum(),
+            auc=roc.auc(sample.values(score)[within], truth) if enough else None,
+            youden=roc.score_calls(youden[within], truth)
+            if enough and youden is not None
+            else None,
+        )
+
+
+def released_cutoffs(diagnosis: Diagnosis, protocol: Protocol) -> dict[str, list[EchoCutoff]]:
+    """For the indices of `protocol` that mean the same on any clinic's film."""
+    found: dict[str, list[EchoCutoff]] = {}
+    for endpoint, scores in diagnosis.fitted.items():
+        for name in filter(protocol.is_scale_free, protocol.indices):
+            for rule, one in zip(RULES, scores.get(name, []), strict=False):
+                cutoff = EchoCutoff(
+                    endpoint=endpoint, rule=rule, value=one.threshold, patients=one.fitted_patients
+                )
+                found.setdefault(name, []).append(cutoff)
+    return found

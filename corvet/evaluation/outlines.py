@@ -1,0 +1,42 @@
+"""Jeong & Sung's figures: how outlines overlap the readers', and how their sizes follow them."""
+
+import numpy as np
+from scipy import stats
+
+from corvet.evaluation.results import RegionFigures, SizeFigures
+from corvet.images.outlines import overlap
+from corvet.labels.consensus import Label
+from corvet.labels.reads import as_arrays
+from corvet.measure.prediction import Prediction
+from corvet.protocol.model import Protocol
+
+Pairs = list[tuple[Prediction, Label]]
+
+
+def region_figures(pairs: Pairs, protocol: Protocol) -> dict[str, RegionFigures]:
+    """Each the mean over every image, refused or not. A region that was not found scores 0."""
+    figures = {}
+    for name in protocol.regions:
+        each = [
+            overlap(np.array(found.regions[name]), np.array(label.regions[name]))
+            if name in found.regions
+            else (0, 0, 0)
+            for found, label in pairs
+        ]
+        dice, precision, recall = np.mean(each, axis=0)
+        figures[name] = RegionFigures(dice=dice, precision=precision, recall=recall)
+    return figures
+
+
+def size_figures(answered: Pairs, protocol: Protocol) -> dict[str, SizeFigures]:
+    wanted = [protocol.sizes(as_arrays(label.regions)) for _, label in answered]
+    figures = {}
+    for name in protocol.measurements if answered else ():
+        readers = np.array([sizes[name] for sizes in wanted])
+        model = np.array([found.measurements[name] for found, _ in answered])
+        fit = {}
+        if len(model) > 2 and np.ptp(model) and np.ptp(readers):
+            line, ranks = stats.linregress(readers, model), stats.spearmanr(readers, model)
+            fit = {"pearson": line.rvalue, "spearman": ranks.statistic, "slope": line.slope}
+        figures[name] = SizeFigures(relative_error=np.abs(model / readers - 1).mean(), **fit)
+    return figures

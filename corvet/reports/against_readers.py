@@ -1,0 +1,119 @@
+"""The report's section on one kind of label: the model against the readers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from corvet.evaluation.release import ReleasedPart
+from corvet.evaluation.results import Scores
+from corvet.evaluation.scoring import Cohort, Outcome
+from corvet.images.decode import decode
+from corvet.labels.reads import as_arrays
+from corvet.learn.history import HISTORY_FILE, History
+from corvet.reports import plot_data, plots
+from corvet.reports.overlay import overlay
+from corvet.reports.pages import render
+from corvet.stats import roc
+from corvet.study.folder import Study
+
+COHORT_TITLES = {
+    "test": "Test",
+    "val": "Validation",
+    "external": "External",
+    "test_with_disputed": "Test, with disputed labels",
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes
+    caption: str
+
+
+def readers_section(study: Study, part: ReleasedPart, prefix: str) -> str:
+    """`prefix` begins the name of each file that it writes."""
+    folder, card, evaluation, cohort = part
+    history, mark = History.load(folder / HISTORY_FILE), " (synthetic)" * evaluation.synthetic
+    answered, figures, curve = cohort and cohort.answered(), {}, None
+    if answered and evaluation.headline:
+        scores, index = evaluation.cohorts[evaluation.headline], card.protocol.main
+        if scores.auc and index.classes:
+            patients = answered.independent()
+            curve = roc.curve(patients.model, patients.positive(index.classes))
+        where = f"{COHORT_TITLES[evaluation.headline].lower()} set{mark}"
+        figures = _plots(answered, scores, curve, where)
+    figures["loss"] = plots.loss(history, title=f"Training{mark}")
+    files = study.evaluation
+    plot_data.write_cases(files / f"{prefix}cases.csv", answered, synthetic=evaluation.synthetic)
+    plot_data.write_curve(files / f"{prefix}roc.csv", curve)
+    return render(
+        __file__,
+        card=card,
+        protocol=card.protocol,
+        value=card.protocol.text,
+        evaluation=evaluation,
+        titles=COHORT_TITLES,
+        steps=history.steps,
+        plots={name: plots.save(one, files / f"{prefix}{name}") for name, one in figures.items()},
+        galleries=_galleries(study, cohort) if cohort else {},
+    )
+
+
+def _plots(
+    answered: Cohort, scores: Scores, curve: plots.Curve | None, where: str
+) -> dict[str, Figure]:
+    protocol, figures = answered.protocol, {}
+    title = f"{protocol.main.title}: {where}"
+    if scores.agreement:
+        values = answered.readers, answered.model
+        figures["bland_altman"] = plots.bland_altman(*values, scores.agreement, title=title)
+    if scores.auc and curve:
+        figures["roc"] = plots.roc([("", curve, scores.auc, scores.cutoff)], title=title)
+    if scores.confusion and protocol.main.classes:
+        figures["confusion"] = plots.confusion(
+            scores.confusion, protocol.main.classes.names, title=title
+        )
+    for name, fit in scores.sizes.items():
+        readers = [protocol.sizes(as_arrays(o.case.label.regions))[name] for o in answered.outcomes]
+        model = [one.prediction.measurements[name] for one in answered.outcomes]
+        size = protocol.measurements[name]
+        unit = "square pixels" if size.kind == "area" else "pixels"
+        if not size.is_extent:
+            figures[f"size_{name}"] = plots.sizes(
+                np.array(readers), np.array(model), fit, unit, title=f"{size.title}: {where}"
+            )
+    return figures
+
+
+def _galleries(study: Study, cohort: Cohort) -> dict[str, list[Picture]]:
+    count, answered = study.params.evaluate.overlays, cohort.answered()
+    order = (-abs(answered.model - answered.readers)).argsort(kind="stable")
+    ranked = [answered.outcomes[n] for n in order]
+    middle = max(count, (len(ranked) - count) // 2)
+    groups = {
+        "Largest errors": ranked[:count],
+        "Typical errors": ranked[middle : middle + count],
+        "Not measured": [one for one in cohort.outcomes if not cohort.measured(one)][:count],
+    }
+    pictures = {
+        title: [_picture(study, cohort, one) for one in outcomes]
+        for title, outcomes in groups.items()
+        if outcomes
+    }
+    for n, picture in enumerate(pictures.get("Largest errors", []), 1):
+        name = f"worst_{cohort.protocol.main_index}_{n}.jpg"
+        (study.evaluation / name).write_bytes(picture.jpeg)
+    return pictures
+
+
+def _picture(study: Study, cohort: Cohort, outcome: Outcome) -> Picture:
+    protocol, case, prediction = cohort.protocol, outcome.case, outcome.prediction
+    pixels, index = decode(study.image(case.image)).pixels, protocol.main_index
+    answer = prediction.reason
+    if cohort.measured(outcome):
+        answer = f"model {protocol.text(prediction.indices[index])}"
+    jpeg = overlay(pixels, prediction, protocol, label=case.label)
+    return Picture(
+        jpeg, f"{case.image}: readers {protocol.text(case.label.indices[index])}, {answer}"
+    )

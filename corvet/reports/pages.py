@@ -1,0 +1,41 @@
+"""Fill a module's HTML template. Every value is escaped."""
+
+import base64
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from corvet.stats.roc import Auc, Proportion
+
+
+def render(module_file: str, **values: object) -> Markup:
+    environment = Environment(autoescape=True, undefined=StrictUndefined)
+    environment.filters |= {"base64": _base64, "figure": _figure, "share": _share}
+    environment.filters |= {"rate": _rate, "area": _area}
+    template = Path(module_file).with_suffix(".html").read_text(encoding="utf-8")
+    return Markup(environment.from_string(template).render(values))
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _figure(value: float | None, digits: int = 3) -> str:
+    return "" if value is None else f"{value:.{digits}f}"
+
+
+def _share(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"
+
+
+def _rate(one: Proportion | None) -> Markup:
+    return _with_interval("{:.1%}", one.value, one.low, one.high) if one else Markup()
+
+
+def _area(one: Auc | None) -> Markup:
+    return _with_interval("{:.3f}", one.auc, one.low, one.high) if one else Markup()
+
+
+def _with_interval(form: str, *values: float) -> Markup:
+    return Markup("{} <small>({} to {})</small>").format(*map(form.format, values))
