@@ -37,8 +37,11 @@ def timed(*command: object, cwd: Path | None = None) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def predict(study: Path, images: Path, model: str) -> tuple[float, list[dict[str, Any]]]:
-    seconds, output = timed("corvet", "-C", study, "predict", images, "--model", model, "--json")
+def predict(
+    study: Path, images: Path, model: str, *more: object
+) -> tuple[float, list[dict[str, Any]]]:
+    command = "corvet", "-C", study, "predict", images, "--model", model, "--json", *more
+    seconds, output = timed(*command)
     return seconds, [json.loads(line) for line in output.splitlines()]
 
 

@@ -2,20 +2,16 @@
 
 import argparse
 import tempfile
-import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 from ceph_scores import MM_A_PIXEL, reference
 from common import data_folder, points_of, predict
+from stopwatch import summary, timed_training
 
-from corvet.learn.job import Example, Job
-from corvet.learn.loop import Trainer
+from corvet.learn.job import Example
 from corvet.learn.recipe import from_preset
-from corvet.learn.train import train
 from corvet.protocol.load import load_protocol
 from corvet.protocol.model import Protocol
 from corvet.synthetic.cohort import write_cohort
@@ -39,14 +35,13 @@ def main() -> None:
         task = ceph() if options.data == "ceph" else synthetic(scratch)
 
         def score(title: str, settings: dict, limit: float = np.inf) -> None:
-            spent = timed_training(task, settings, folder := scratch / title, limit)
-            steps, took = sum(map(len, spent.values())), sum(map(sum, spent.values()))
-            print(f"{title}: {steps} steps in {took:.0f} s, {errors(task, folder)}", flush=True)
+            spent = timed_training(*task[:2], settings, folder := scratch / title, limit)
+            print(f"{title}: {summary(spent)}, {errors(task, folder)}", flush=True)
 
         rvt = {"preset": "rvt", "pretrained": not options.scratch_pvt}
         score("RVT" + " from random weights" * options.scratch_pvt, rvt, seconds)
         score("ResNet50", {"preset": "resnet50"}, seconds)
-        trial = timed_training(task, ours(12, zoom=1), scratch / "trial", np.inf)
+        trial = timed_training(*task[:2], ours(12, zoom=1), scratch / "trial")
         search, zoom = (np.median(trial[part]) for part in ("search", "zoom"))
         ratio = from_preset({"preset": "heatmap"}).zoom
         score("Corvet", ours(seconds / (search + ratio * zoom), zoom=ratio), seconds)
@@ -59,33 +54,6 @@ def main() -> None:
 
 def ours(steps: float, *, zoom: float) -> dict:
     return {"preset": "heatmap", "epochs": 0, "min_steps": int(0.97 * steps), "zoom": float(zoom)}
-
-
-def timed_training(task: Task, settings: dict, folder: Path, limit: float) -> dict[str, list]:
-    """The seconds of each step of each part. No step starts after `limit` seconds of them."""
-    spent: dict[str, list] = {}
-    batches = Trainer._batches
-
-    def until_the_limit(trainer: Trainer, part, progress) -> Iterator:
-        mine, last = spent.setdefault(part.name, []), time.perf_counter()
-        for batch in batches(trainer, part, progress):
-            yield batch
-            mine.append(-last + (last := time.perf_counter()))
-            if sum(map(sum, spent.values())) > limit:
-                return
-
-    job = Job(
-        recipe=from_preset(settings),
-        protocol=task.protocol,
-        examples=task.examples,
-        synthetic=task.protocol.name == "vhs",
-        folder=folder,
-        checkpoints=folder.with_name("checkpoints"),
-        fingerprint=folder.name,
-    )
-    with patch.object(Trainer, "_batches", until_the_limit):
-        train(job)
-    return spent
 
 
 def errors(task: Task, folder: Path) -> str:

@@ -26,6 +26,8 @@ MIN_TO_SCORE = 5  # patients of each class
 FITTING = ("external", "val")  # the first with enough patients fits the cutoffs
 SCORED = ("external", "test")
 
+Calls = tuple[Truth, Truth]  # those that no patient's own echo shaped, and those at the cutoff
+
 
 @dataclass
 class Analysis:
@@ -103,7 +105,7 @@ class Analysis:
             message = f"Too few to judge: it takes {MIN_TO_SCORE} patients of each class."
             return counts.model_copy(update={"message": message})
         calls = list(self._calls(split, endpoint, score, sample))
-        youden = next((called for cutoff, called in calls if cutoff.name == "youden"), None)
+        youden = next((both for cutoff, both in calls if cutoff.name == "youden"), None)
         unfitted = (
             f"No cutoff was fitted: it takes {MIN_TO_FIT} external or validation patients of each "
             "class, and an AUC on them that is clearly above chance."
@@ -111,8 +113,8 @@ class Analysis:
         results = {
             "auc": roc.auc(sample.values(score), sample.truth),
             "cutoffs": [
-                cutoff.model_copy(update={"table": roc.score_calls(called, sample.truth)})
-                for cutoff, called in calls
+                cutoff.model_copy(update={"table": cutoffs.score(*both, sample.truth)})
+                for cutoff, both in calls
             ],
             "subgroups": list(_subgroups(sample, score, youden)),
             "message": unfitted if youden is None else None,
@@ -121,16 +123,15 @@ class Analysis:
 
     def _calls(
         self, split: str, endpoint: str, score: str, sample: Sample
-    ) -> Iterator[tuple[Cutoff, Truth]]:
+    ) -> Iterator[tuple[Cutoff, Calls]]:
         values, fitted = sample.values(score), self._fitted[endpoint][score]
+        fair = plain = [values > cutoff.threshold for cutoff in fitted]
         if fitted and fitted[0].fitted_on == split:
-            calls = cutoffs.cross_validated(values, sample.truth, self.targets)
-            yield from zip(fitted, calls, strict=True)
-        else:
-            yield from ((cutoff, values > cutoff.threshold) for cutoff in fitted)
+            fair = list(cutoffs.cross_validated(values, sample.truth, self.targets))
+        yield from zip(fitted, zip(fair, plain, strict=True), strict=True)
         for fixed in self.protocol.indices[score.removeprefix(READERS)].clinical_cutoffs:
             cutoff = Cutoff(name=fixed.name, threshold=fixed.value, inclusive=fixed.inclusive)
-            yield cutoff, fixed.reached(values)
+            yield cutoff, (fixed.reached(values),) * 2
 
     def _comparisons(self, split: str, endpoint: str, scores: list[str]) -> Iterator[Paired]:
         for a, b in combinations(scores, 2):
@@ -142,7 +143,7 @@ class Analysis:
                 yield Paired(a=a, b=b, patients=len(truth), difference=gap, z=test.z, p=test.p)
 
 
-def _subgroups(sample: Sample, score: str, youden: Truth | None) -> Iterator[Subgroup]:
+def _subgroups(sample: Sample, score: str, youden: Calls | None) -> Iterator[Subgroup]:
     for by, name, within in sample.groups():
         truth = sample.truth[within]
         enough = min(truth.sum(), (~truth).sum()) >= MIN_TO_SCORE
@@ -152,8 +153,8 @@ def _subgroups(sample: Sample, score: str, youden: Truth | None) -> Iterator[Sub
             positives=truth.sum(),
             negatives=(~truth).sum(),
             auc=roc.auc(sample.values(score)[within], truth) if enough else None,
-            youden=roc.score_calls(youden[within], truth)
-            if enough and youden is not None
+            youden=cutoffs.score(youden[0][within], youden[1][within], truth)
+            if enough and youden
             else None,
         )
 

@@ -91,7 +91,9 @@ class Outliner(Measurer):
         decisive = [(one, one.rests_on(outlines, down)) for one in protocol.measurements.values()]
         in_view = all(any(seen[n][0].shows(points) for n in one.of) for one, points in decisive)
         every = np.concatenate(list(outlines.values()))
-        if not in_view or any(at_the_edge(points, every, film.shape, EDGE) for _, points in decisive):
+        if not in_view or any(
+            at_the_edge(points, every, film.shape, EDGE) for _, points in decisive
+        ):
             yield "outside_image"
         if self._hops(outlines, looks) or self._drifts(seen):
             yield "unstable"

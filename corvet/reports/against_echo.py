@@ -9,13 +9,13 @@ from corvet.protocol.model import Protocol
 from corvet.reports import plots
 from corvet.reports.pages import render
 from corvet.stats import roc
+from corvet.stats.roc import RATES
 from corvet.study.folder import Study
 from corvet.tables import write_table
 
 VALUE_TITLES = {"la_ao": "LA/Ao", "lviddn": "LVIDDN"}
 RULE_TITLES = {"youden": "Youden", "rule_out": "Rule out", "rule_in": "Rule in"}
 COUNTS = ("true_positives", "false_positives", "false_negatives", "true_negatives")
-RATES = ("sensitivity", "specificity", "ppv", "npv", "f1")
 
 
 def echo_section(study: Study, diagnosis: Diagnosis, subjects: dict[str, list[Subject]]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corvet.arrays import Floats
-from corvet.stats.roc import best_threshold, midway
+from corvet.stats.roc import RATES, Table, best_threshold, score_calls
 
 Rule = Literal["youden", "rule_out", "rule_in"]
 RULES: tuple[Rule, ...] = get_args(Rule)
@@ -25,19 +25,11 @@ class Targets(NamedTuple):
 def fit(scores: Floats, truth: Truth, targets: Targets) -> Floats:
     """A threshold for each of RULES. Those that rule out and in never cross Youden's."""
     positives, negatives = np.sort(scores[truth]), np.sort(scores[~truth])
-    levels = np.unique(scores)
     youden = best_threshold(positives, negatives)
-    # The lowest positive that must be found, and the highest negative that must be cleared.
-    needed = positives[_spare(positives, targets.sensitivity)]
-    cleared = negatives[-1 - _spare(negatives, targets.specificity)]
-    below, above = levels[levels < needed][-1:], levels[levels > cleared][:1]
-    rule_out = midway(below[0], needed) if len(below) else np.nextafter(needed, -np.inf)
-    rule_in = midway(cleared, above[0]) if len(above) else cleared
-    return np.array([youden, min(rule_out, youden), max(rule_in, youden)])
-
-
-def _spare(cases: Floats, rate: float) -> int:
-    return int(round(len(cases) * (1 - rate), 9))
+    # Weibull's quantile meets the target on new patients, on average. A sample's own does not.
+    rule_out = np.quantile(positives, 1 - targets.sensitivity, method="weibull")
+    rule_in = np.quantile(negatives, targets.specificity, method="weibull")
+    return np.array([youden, min(np.nextafter(rule_out, -np.inf), youden), max(rule_in, youden)])
 
 
 def bootstrap(scores: Floats, truth: Truth, targets: Targets) -> Floats:
@@ -54,3 +46,17 @@ def cross_validated(scores: Floats, truth: Truth, targets: Targets) -> Truth:
     folds = np.argsort(order[np.argsort(truth[order], kind="stable")]) % FOLDS
     thresholds = [fit(scores[folds != n], truth[folds != n], targets) for n in range(FOLDS)]
     return np.asarray(scores > np.transpose(thresholds)[:, folds])
+
+
+def score(calls: Truth, at_cutoff: Truth, truth: Truth) -> Table:
+    """The rates of `calls`, with intervals that also span those of the calls `at_cutoff`.
+
+    Folds differ in their cutoff, so the intervals of cross-validated calls alone are too narrow.
+    """
+    table, other = score_calls(calls, truth), score_calls(at_cutoff, truth)
+    wider = {
+        name: one.model_copy(update={"low": min(one.low, two.low), "high": max(one.high, two.high)})
+        for name in RATES
+        if (one := getattr(table, name)) and (two := getattr(other, name))
+    }
+    return table.model_copy(update=wider)

@@ -12,6 +12,7 @@ from corvet.errors import CorvetError
 
 MIN_CASES = 2  # of each class: DeLong's variance needs two
 Z95 = NormalDist().inv_cdf(0.975)
+RATES = ("sensitivity", "specificity", "ppv", "npv", "f1")
 
 
 class Auc(Document):
@@ -99,7 +100,7 @@ def best_threshold(positives: Floats, negatives: Floats) -> float:
     # Whole numbers, so that rounding never settles a tie.
     merit = found * len(negatives) + cleared * len(positives)
     best = int(np.argmax(merit))
-    return midway(levels[best], levels[min(best + 1, len(levels) - 1)])
+    return _midway(levels[best], levels[min(best + 1, len(levels) - 1)])
 
 
 def score_cutoff(scores: ArrayLike, truth: ArrayLike, threshold: float) -> Table:
@@ -188,7 +189,7 @@ def _delong(positive_wins: Floats, negative_wins: Floats) -> tuple[float, float]
     return float(positive_wins.sum() / (m * n)), float(variance)
 
 
-def midway(below: float, above: float) -> float:
+def _midway(below: float, above: float) -> float:
     # Between neighbouring floats the middle can round up, and `above` would not be above it.
     middle = below / 2 + above / 2
     return float(middle if below <= middle < above else below)

@@ -45,7 +45,8 @@ def _parsed(cell: str, *, dayfirst: bool) -> date | None:
     """The parser fills in what is left out, so a whole date is one that no default changes."""
     with suppress(ValueError, OverflowError):
         one, other = (
-            parser.parse(cell, default=default, dayfirst=dayfirst, ignoretz=True) for default in _ELSEWHEN
+            parser.parse(cell, default=default, dayfirst=dayfirst, ignoretz=True)
+            for default in _ELSEWHEN
         )
         return one.date() if one == other else None
     return None

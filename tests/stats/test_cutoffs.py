@@ -17,7 +17,7 @@ def cohort(random, positives=60, negatives=140):
 
 
 @given(st.integers(0, 2**32), st.sampled_from([0, 1, 6]))
-def test_each_rule_is_the_best_that_a_search_finds(seed, digits):
+def test_youden_is_the_best_that_a_search_finds_and_lies_between_the_others(seed, digits):
     scores, truth = cohort(np.random.default_rng(seed), 23, 31)
     scores = scores.round(digits)
     every = [(np.mean(scores[truth] > t), np.mean(scores[~truth] <= t)) for t in (-99, *scores)]
@@ -26,10 +26,14 @@ def test_each_rule_is_the_best_that_a_search_finds(seed, digits):
         for t in cutoffs.fit(scores, truth, TARGETS)
     )
     assert sum(youden) == pytest.approx(max(map(sum, every)))
-    assert out[0] >= 0.9
-    assert out[1] == min(youden[1], max(spec for sens, spec in every if sens >= 0.9))
-    assert into[1] >= 0.9
-    assert into[0] == min(youden[0], max(sens for sens, spec in every if spec >= 0.9))
+    assert out[0] >= max(0.9, youden[0])
+    assert into[1] >= max(0.9, youden[1])
+
+
+def test_rule_out_and_rule_in_keep_their_targets_on_new_patients():
+    random = np.random.default_rng(4)
+    _, out, into = np.transpose([cutoffs.fit(*cohort(random, 30, 30), TARGETS) for _ in range(999)])
+    assert [norm.sf(out - GAP).mean(), norm.cdf(into).mean()] == pytest.approx([0.9] * 2, abs=0.01)
 
 
 def test_a_patients_own_echo_never_shapes_their_call():
@@ -57,13 +61,13 @@ def test_rates_are_unbiased_and_their_intervals_cover(way):
         else:
             calls = cutoffs.cross_validated(scores, truth, TARGETS)
         for threshold, called in zip(thresholds, calls, strict=True):
-            table = roc.score_calls(called, truth)
+            table = cutoffs.score(called, scores > threshold, truth)
             rates = table.sensitivity, table.specificity
             pairs = list(zip(rates, (norm.sf(threshold - GAP), norm.cdf(threshold)), strict=True))
             errors.append([rate.value - true for rate, true in pairs])
             held.append([rate.low <= true <= rate.high for rate, true in pairs])
     assert np.abs(np.reshape(errors, (-1, 6)).mean(axis=0)).max() < 0.01
-    assert np.reshape(held, (-1, 6)).mean(axis=0).min() > 0.92
+    assert np.reshape(held, (-1, 6)).mean(axis=0).min() > 0.93
 
 
 def test_the_bootstrap_covers_the_true_cutoffs(monkeypatch):

@@ -125,13 +125,13 @@ def two_readers(bench, raw, count, *, t4_stretch=1.0, t4_shift=0):
 
 
 def test_readers_are_averaged_and_audited_alike_in_a_study_and_loose(bench, raw):
-    audit = study_audit(two_readers(bench, raw, 30, t4_stretch=1.02).run("gate").study).kinds[
+    audit = study_audit(two_readers(bench, raw, 30, t4_stretch=1.01).run("gate").study).kinds[
         "regions"
     ]
     assert Verdict.load(bench.study.verdict).outcome == "passed"
-    assert np.ptp(regions(bench)[0].regions["t4"], axis=0)[0] == pytest.approx(20.2, abs=0.15)
+    assert np.ptp(regions(bench)[0].regions["t4"], axis=0)[0] == pytest.approx(20.1, abs=0.08)
     assert (audit.overlaps[1].region, audit.overlaps[1].n) == ("t4", 30)
-    assert audit.overlaps[1].dice == pytest.approx(2 / 2.02, abs=0.004)
+    assert audit.overlaps[1].dice == pytest.approx(2 / 2.01, abs=0.003)
     loose = load_ratings([raw / "ana", raw / "bo"])
     assert loose.overlaps == audit.overlaps
     assert loose.indices["ahvi3"]["ana"]["0"] == pytest.approx(

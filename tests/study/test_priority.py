@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from corvet.labels.consensus import Labels
-from corvet.labels.reads import named
+from corvet.labels.reads import Drawing, named
 from corvet.measure.prediction import Prediction
 from corvet.study.cases import training_set
 from corvet.study.guidance import newest_worksheet
@@ -34,7 +33,7 @@ def test_the_worksheet_starts_with_one_film_of_each_kind(two_kinds):
 def test_a_doubted_film_comes_before_those_that_the_model_is_sure_of(two_kinds, raw):
     study, ids = two_kinds.study, {name: row.image for name, row in two_kinds.rows(raw).items()}
     points = named(points_with(10), study.protocol)
-    labelled = {ids.pop(name): points for name in ("left0.png", "top6.png")}
+    labelled = {ids.pop(name): Drawing(points=points) for name in ("left0.png", "top6.png")}
     for doubted in ("left3.png", "top8.png"):
         proposals = {
             image: Prediction(points=points, confidence=0.4 if name == doubted else 0.98)
@@ -46,5 +45,5 @@ def test_a_doubted_film_comes_before_those_that_the_model_is_sure_of(two_kinds, 
 def test_self_training_is_offered_more_only_when_the_unread_images_double(two_kinds):
     manifest = Manifest.load(two_kinds.study.manifest)
     images = list(manifest.images)
-    offered = [training_set([], manifest, Labels(), unread=images[:n]).unread for n in (7, 8, 9)]
+    offered = [training_set([], manifest, {}, unread=images[:n]).unread for n in (7, 8, 9)]
     assert offered == [[], images[:8], images[:8]]

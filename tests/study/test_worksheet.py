@@ -4,17 +4,19 @@ from corvet.labels.consensus import Labels
 from corvet.labels.reads import named
 from corvet.measure.prediction import Prediction
 from corvet.study.manifest import Manifest
-from corvet.study.prelabels import Prelabels
+from corvet.study.prelabels import Proposals
+from corvet.study.tasks import tasks
 from corvet.study.worksheet import write_worksheet
 from support import film, mat, points_with, set_params, table
 
 
-def worksheet(bench):
+def worksheet(bench, *, prelabels=True):
     study = bench.study
     manifest = Manifest.load(study.manifest)
     proposal = Prediction(points=named(points_with(10), study.protocol))
-    prelabels = Prelabels(images={i: proposal for i in manifest.images if manifest.learnable(i)})
-    return write_worksheet(study, manifest, Labels.load(study.labels), prelabels)
+    proposed = {i: proposal for i in manifest.images if prelabels and manifest.learnable(i)}
+    labels = Labels.load(study.labels).points
+    return write_worksheet(study, list(tasks(study, manifest, labels, Proposals(images=proposed))))
 
 
 def test_a_prelabel_becomes_a_read_only_when_signed(bench, raw):
@@ -46,10 +48,7 @@ def test_a_second_reader_is_asked_for_the_blind_reads_that_the_audit_lacks(bench
         film(raw / f"{n}.png", n)
         mat(raw / f"{n}.mat", 9)
     set_params(bench.root, gate={"min_images": 2})
-    study = bench.add(raw, reader="ana").run().study
-    sheet = write_worksheet(
-        study, Manifest.load(study.manifest), Labels.load(study.labels), Prelabels()
-    )
+    sheet = worksheet(bench.add(raw, reader="ana").run(), prelabels=False)
     rows = list(csv.DictReader(sheet.read_text().splitlines()))
     assert [(row["task"], row["x"]) for row in rows] == [
         ("audit: read blind, unless you are ana", "")
