@@ -54,6 +54,7 @@ stages:
     params: [protocol, readers, agreement]
     outs:
       - reports/agreement.json: {cache: false}
+      - reports/audit.html
 
   gate:
     desc: Wait for labels, stop on poor agreement, or let training go on.

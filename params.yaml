@@ -13,6 +13,11 @@ readers:
   #   exclude: {ana: counted seven vertebrae}
   exclude: {}
 
+review: # the app's study design
+  double_share: 0.2 # of images, read blind by two readers; never fewer than gate.min_images
+  repeat_share: 0.25 # of a reader's blind reads, which they are given again
+  repeat_after_days: 14 # so that they do not remember
+
 echo:
   max_days: 30 # between an echocardiography and the radiograph that it is tied to
 

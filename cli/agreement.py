@@ -11,11 +11,12 @@ from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
     from corvet.errors import Remark
-    from corvet.labels.overlaps import Overlap
+    from corvet.labels.audit import Audit, Audits
     from corvet.stats.agreement import Agreement, Pair
 
     Remarks = dict[str, list[Remark]]
-    Audited = tuple[dict[str, Agreement], list[Overlap], Remarks]
+
+PAIR_COLUMNS = ("Readers", "Images", "ICC(A,1)", "Bias", "95% limits")
 
 
 @click.command("agreement")
@@ -27,68 +28,117 @@ if TYPE_CHECKING:
     metavar="NAME|FILE",
     help="The protocol of the files. By default, the built-in one that they fit.",
 )
+@click.option(
+    "--html",
+    "page",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the whole audit as one page.",
+)
+@click.option(
+    "--images",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Where the films of loose files are, for the page's overlays.",
+)
 @json_option
 @click.pass_obj
-def command(folder: Path, paths: tuple[Path, ...], protocol: str | None, as_json: bool) -> None:
+def command(
+    folder: Path,
+    paths: tuple[Path, ...],
+    protocol: str | None,
+    page: Path | None,
+    images: Path | None,
+    as_json: bool,
+) -> None:
     """Audit how well readers agree, in the study or in loose files.
 
-    A PATH is a table of ratings (image, reader, vhs), a table of points (image, reader, landmark,
-    x, y), a .mat file, or a folder of these, of masks or of labelme files. Files that name no
-    reader take the name of their PATH, so give one folder a reader.
+    A PATH is a table of ratings (image, reader, vhs), a file of annotations in any format that
+    `add` takes, or a folder of these or of masks. Files that name no reader take the name of their
+    PATH, so give one folder a reader.
     """
-    if protocol is not None and not paths:
-        raise click.UsageError("A study has its own protocol. Give a PATH, or drop --protocol.")
-    indices, overlaps, remarks = _audit_files(paths, protocol) if paths else _audit_study(folder)
+    if (protocol or images) and not paths:
+        raise click.UsageError(
+            "A study has its own protocol and images. Give a PATH, or drop the option."
+        )
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError(f"--html would write over {page}. Name a file that ends in .html.")
+    audits, remarks = (
+        _audit_files(paths, protocol, page, images) if paths else _audit_study(folder, page)
+    )
+    indices = {name: one for audit in audits.kinds.values() for name, one in audit.indices.items()}
     if as_json:
-        click.echo(_as_json(indices, overlaps, remarks))
+        results = {name: result.model_dump(mode="json") for name, result in indices.items()}
+        listed = {key: [remark._asdict() for remark in found] for key, found in remarks.items()}
+        content = {"indices": results, **audits.model_dump(mode="json"), **listed}
+        click.echo(json.dumps(content, indent=2, allow_nan=False))
         return
     if not indices:
         click.echo("There are no reads to audit yet.")
-    for name, result in indices.items():
-        _show(name, result)
-    if overlaps:
-        rows = [
-            (o.region, f"{o.a} and {o.b}", o.n, figure(o.dice), figure(o.lowest)) for o in overlaps
-        ]
-        show_table(("Region", "Readers", "Images", "Mean Dice", "Lowest"), rows)
+    for audit in audits.kinds.values():
+        _show_audit(audit)
     for key, label in (("refused", "Refused"), ("notes", "Note")):
         for remark in remarks[key]:
             click.echo(f"{label}: {remark.file}: {remark.reason}")
+    click.echo(f"The whole audit is in {page}." if page else "--html FILE writes the whole audit.")
 
 
-def _audit_study(folder: Path) -> "Audited":
+def _audit_study(folder: Path, page: Path | None) -> tuple["Audits", "Remarks"]:
     from corvet.errors import Remark
     from corvet.study.audit import study_audit
     from corvet.study.folder import Study
     from corvet.study.status import status
 
     study = Study(folder)
-    audits, found = study_audit(study).kinds.values(), status(study)
+    audits, found = study_audit(study), status(study)
     notes = [Remark(str(study.root), "these figures are synthetic")] * found.synthetic
     if found.state in ("stale", "running", "failed"):
         reason = "these figures cover the reads that the last run took in. " + found.next[0]
         notes.append(Remark(str(study.root), reason))
-    refused = [Remark(one.file, one.reason) for one in found.refused]
-    indices = {name: one for a in audits if a.last_read for name, one in a.indices.items()}
-    overlaps = [overlap for audit in audits for overlap in audit.overlaps]
-    return indices, overlaps, {"refused": refused, "notes": notes}
+    if page:
+        from corvet.study.audit_page import write_study_page
+
+        write_study_page(study, audits, page)
+    return audits, {
+        "refused": [Remark(one.file, one.reason) for one in found.refused],
+        "notes": notes,
+    }
 
 
-def _audit_files(paths: tuple[Path, ...], protocol: str | None) -> "Audited":
+def _audit_files(
+    paths: tuple[Path, ...], protocol: str | None, page: Path | None, images: Path | None
+) -> tuple["Audits", "Remarks"]:
+    from corvet.labels.audit import Audits, examine
+    from corvet.labels.loose_files import films_named
     from corvet.labels.ratings import load_ratings
     from corvet.protocol.load import load_protocol
-    from corvet.stats.agreement import agreement
 
     loose = load_ratings(paths, None if protocol is None else load_protocol(protocol))
-    indices = {name: agreement(ratings) for name, ratings in loose.indices.items()}
-    return indices, loose.overlaps, {"refused": loose.refusals, "notes": loose.notes}
+    kinds = {kind: examine(own, loose.protocol_of(kind)) for kind, own in loose.kinds.items()}
+    if page:
+        from corvet.reports.audit import Audited, write_page
+
+        parts = [
+            Audited(kinds[kind], loose.protocol_of(kind), own) for kind, own in loose.kinds.items()
+        ]
+        worst = [one.image for audit in kinds.values() for one in audit.worst]
+        write_page(page, parts, films_named(worst, images) if images else {}, synthetic=False)
+    return Audits(kinds=kinds), {"refused": loose.refusals, "notes": loose.notes}
 
 
-def _as_json(indices: dict[str, "Agreement"], overlaps: list["Overlap"], remarks: "Remarks") -> str:
-    results = {name: result.model_dump(mode="json") for name, result in indices.items()}
-    listed = {key: [remark._asdict() for remark in found] for key, found in remarks.items()}
-    listed["overlaps"] = [overlap.model_dump() for overlap in overlaps]
-    return json.dumps({"indices": results, **listed}, indent=2, allow_nan=False)
+def _show_audit(audit: "Audit") -> None:
+    for name, result in audit.indices.items():
+        _show(name, result)
+    if audit.within:
+        show_table(PAIR_COLUMNS, map(_pair_row, audit.within))
+    if audit.overlaps:
+        rows = [
+            (o.region, f"{o.a} and {o.b}", o.n, figure(o.dice), figure(o.lowest))
+            for o in audit.overlaps
+        ]
+        show_table(("Region", "Readers", "Images", "Mean Dice", "Lowest"), rows)
+    for finding in audit.findings:
+        click.secho(f"Finding: {finding.text}", bold=True)
 
 
 def _show(name: str, result: "Agreement") -> None:
@@ -104,9 +154,11 @@ def _show(name: str, result: "Agreement") -> None:
         click.echo("Judge by ICC(A,1): the absolute agreement of single readers.")
     if result.message:
         click.echo(f"{name}: {result.message}")
+    if pooled := result.pooled:
+        value = f"{figure(pooled.icc.icc)} ({interval(pooled.icc.low, pooled.icc.high)})"
+        click.echo(f"{name}: ICC(1,1) on all {pooled.n} images with two or more reads is {value}.")
     if result.pairs:
-        header = ("Readers", "Images", "ICC(A,1)", "Bias", "95% limits")
-        show_table(header, map(_pair_row, result.pairs))
+        show_table(PAIR_COLUMNS, map(_pair_row, result.pairs))
     if result.uncompared:
         click.echo(f"Sharing no image with another reader: {', '.join(result.uncompared)}")
 

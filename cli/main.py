@@ -1,13 +1,15 @@
 """The `corvet` command."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 from corvet import __version__
-from corvet.cli import ablate, add, agreement, demo, init, predict, promote, roc, run, stage, status
 from corvet.errors import CorvetError
+
+COMMANDS = "demo init add run status review agreement roc predict promote export ablate stage"
 
 
 class Commands(click.Group):
@@ -45,5 +47,5 @@ def main(context: click.Context, folder: Path) -> None:
     context.obj = folder
 
 
-for module in (demo, init, add, run, status, agreement, roc, predict, promote, ablate, stage):
-    main.add_command(module.command)
+for name in COMMANDS.split():
+    main.add_command(import_module(f"corvet.cli.{name}").command)

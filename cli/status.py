@@ -55,7 +55,7 @@ def show_status(found: "Status", *, most: int | None = None) -> None:
         kind = "synthetic images" if found.synthetic else "images"
         click.echo(
             f"{found.images} {kind} of {found.patients} patients ({splits}); "
-            f"{found.labelled} labelled, {found.disputed} disputed."
+            f"{found.labelled} labelled, {found.disputed} disputed, {found.rejected} rejected."
         )
     if found.linked_patients:
         click.echo(f"{found.linked_patients} patients are in two splits, and so not evaluated.")

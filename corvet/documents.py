@@ -3,6 +3,7 @@
 import difflib
 import io
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -22,10 +23,10 @@ class Document(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
-    def from_yaml(cls, path: Path) -> Self:
+    def from_yaml(cls, path: Path, complete: Callable[[Any], Any] = lambda given: given) -> Self:
         try:
             # By way of JSON, so that strictness refuses `true` for 1 yet takes a list for a tuple.
-            return cls.model_validate_json(_as_json(path), strict=True)
+            return cls.model_validate_json(_as_json(path, complete(read_yaml(path))), strict=True)
         except ValidationError as error:
             raise cls._explain(path, error) from None
 
@@ -74,11 +75,11 @@ class Record(Document):
         return cls.from_json(path) if path.exists() else cls()
 
 
-def _as_json(path: Path) -> str:
+def _as_json(path: Path, content: Any) -> str:
     text = io.StringIO()
     try:
         # In pieces, since a few YAML aliases can stand for more than memory holds.
-        for piece in json.JSONEncoder(default=str).iterencode(read_yaml(path)):
+        for piece in json.JSONEncoder(default=str).iterencode(content):
             if text.write(piece) and text.tell() > MAX_YAML_BYTES:
                 raise ValueError("its aliases make it too large")
     except (TypeError, ValueError, RecursionError) as error:

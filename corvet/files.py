@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm")
+ANNOTATION_SUFFIXES = (".mat", ".json", ".xml", ".zip")
 
 # What operating systems and office programs leave in folders.
 CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}

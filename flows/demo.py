@@ -13,7 +13,8 @@ from corvet.flows.launch import launch
 from corvet.images.decode import decode
 from corvet.images.outlines import of_mask, simplified
 from corvet.labels.formats.labelme import encode
-from corvet.labels.reads import named_outlines
+from corvet.labels.formats.sheets import Export
+from corvet.labels.reads import Drawing, named_outlines
 from corvet.study.create import create_study
 from corvet.study.folder import Study
 from corvet.study.guidance import newest_worksheet
@@ -108,7 +109,7 @@ def _outline(study: Study, source: Path, names: list[str]) -> None:
             for region in study.protocol.regions:
                 mask = decode(source / "masks" / region / name).pixels > 0
                 drawn[region] = reader.outline(simplified(of_mask(mask)[0]), seed=seed).round(1)
-            content = encode(named_outlines(drawn), name, mask.shape, prelabel=False)
+            content = encode(Export(name, mask.shape, Drawing(regions=named_outlines(drawn))))
             (folder / name).with_suffix(".json").write_bytes(content)
         _add(study, folder, reader=reader.name)
 

@@ -1,8 +1,10 @@
 """Measure how well the readers agree."""
 
 from corvet.study.audit import study_audit
+from corvet.study.audit_page import write_study_page
 from corvet.study.folder import Study
 
 
 def run(study: Study) -> None:
-    study_audit(study).save(study.audit)
+    (audits := study_audit(study)).save(study.audit)
+    write_study_page(study, audits, study.audit_page)

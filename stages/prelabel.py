@@ -4,6 +4,7 @@ from corvet.labels.consensus import Labels
 from corvet.stages.outputs import write_metrics
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
+from corvet.study.offers import handout, record_offers
 from corvet.study.outline_sheets import write_outline_sheets
 from corvet.study.prelabels import Prelabels, refresh
 from corvet.study.tasks import tasks
@@ -12,12 +13,14 @@ from corvet.study.worksheet import write_worksheet
 
 def run(study: Study) -> str:
     manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
-    earlier = Prelabels.load(study.prelabels)
+    manifest, earlier = manifest.without(labels.rejected), Prelabels.load(study.prelabels)
     prelabels = refresh(study, manifest, labels, earlier)
     todo = {
         kind: list(tasks(study, manifest, labels.of(kind), proposals))
         for kind, proposals in prelabels.kinds.items()
     }
+    drawn = (handout(one) for found in prelabels.kinds.values() for one in found.images.values())
+    record_offers(study, drawn)
     write_worksheet(study, todo.get("points", []))
     outlines = earlier.of("regions"), prelabels.of("regions")
     write_outline_sheets(study, manifest, todo.get("regions", []), *outlines)

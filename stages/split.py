@@ -24,7 +24,8 @@ def run(study: Study) -> str:
     for kind, path in study.training.items():
         own, training = labels.of(kind), TrainingSet()
         if kind in going:
-            unread = unread_images(manifest, own) if study.params.recipe(kind).self_training else []
+            unread = unread_images(manifest.without(labels.rejected), own)
+            unread *= bool(study.params.recipe(kind).self_training)
             cases = held.cases[kind]
             training = training_set(
                 [i for i in learnable_images(manifest, own) if splits.of(i, manifest) == "train"],

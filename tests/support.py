@@ -14,13 +14,18 @@ from ruamel.yaml import YAML
 from scipy.io import savemat
 
 from corvet.labels.consensus import Labels
+from corvet.labels.reads import Reads
 from corvet.learn.job import Job
 from corvet.learn.recipe import from_preset
+from corvet.measure.prediction import Prediction
 from corvet.protocol.load import load_protocol
 from corvet.stages.runner import run_stage
 from corvet.study.catalogue import catalogue
 from corvet.study.folder import Study
 from corvet.study.inbox import add
+from corvet.study.manifest import Manifest
+from corvet.study.offers import handout, record_offers
+from corvet.study.prelabels import Prelabels, Proposals
 from corvet.study.status import status
 
 LANDMARKS = ["carina", "apex", "short_cranial", "short_caudal", "t4_cranial", "t9_caudal"]
@@ -30,6 +35,10 @@ def points_with(vhs):
     """Points on a 96 x 128 film. A vertebra is 10 pixels and the short axis is 4 of them."""
     apex = 10 * (vhs - 4)
     return np.array([[60, 2], [60, 2 + apex], [40, 30], [80, 30], [20, 1], [80, 1]], float)
+
+
+def named_with(vhs):
+    return dict(zip(LANDMARKS, points_with(vhs).tolist(), strict=True))
 
 
 def film(path, seed):
@@ -121,6 +130,19 @@ class Bench:
 
     def labels(self):
         return Labels.load(self.study.labels).points
+
+    def propose(self, **drawing):
+        """Give every image outside the test set this pre-label, as the stage would."""
+        study, (kind,) = self.study, drawing
+        manifest, proposal = Manifest.load(study.manifest), Prediction(**drawing)
+        images = {image: proposal for image in manifest.images if manifest.learnable(image)}
+        proposals = Proposals(images=images, reading_order=sorted(images, reverse=True))
+        Prelabels(kinds={kind: proposals}).save(study.prelabels)
+        record_offers(study, [handout(proposal)])
+        return self
+
+    def reads(self):
+        return Reads.load(self.study.reads).reads
 
     def refused(self):
         return {Path(one.file).name: one.reason for one in status(self.study).refused}

@@ -7,6 +7,14 @@ from corvet.arrays import Points
 
 Shown = Literal["nothing", "prelabel", "unknown"]
 
+# A repeat measures a reader against themselves, and an adjudication settles a dispute.
+Purpose = Literal["read", "repeat", "adjudication"]
+
+# A list, since free text could name a patient.
+Rejection = Literal[
+    "wrong_view", "wrong_species", "cut_off", "poor_position", "poor_exposure", "obscured", "other"
+]
+
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
@@ -19,6 +27,9 @@ class Annotation:
     time: str | None = None  # ISO 8601, where the file states one
     region: str = ""  # which `points` outline, if any
     shape: tuple[int, ...] | None = None  # of the image that they were drawn on
+    purpose: Purpose = "read"
+    untouched: bool = False  # a pre-label that was accepted as it was
+    rejected: Rejection | None = None  # with no points
 
 
 @dataclass
@@ -28,3 +39,4 @@ class AnnotationFile:
     annotations: list[Annotation] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)  # why a read was left out, and the fix
     notes: list[str] = field(default_factory=list)  # doubts about a read that was kept
+    account: str | None = None  # a tool's number for the file's one reader, which --reader replaces

@@ -1,56 +1,117 @@
-"""The audit of a study's readers: each one's first read, before any correction."""
+"""The audit of readers: each one's first read, before any correction."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from corvet.documents import Document, Record
+from corvet.labels.habits import Finding, Habits, findings, habits
 from corvet.labels.overlaps import Overlap, overlaps
-from corvet.labels.reads import Read, opinions
+from corvet.labels.placing import Distance, distances, miscounts
+from corvet.labels.readings import Reading, first_readings, ratings, shared
+from corvet.labels.reads import Read
 from corvet.protocol.model import Kind, Protocol
-from corvet.stats.agreement import Agreement, agreement
+from corvet.stats.agreement import Agreement, Pair, agreement
+from corvet.stats.kappa import Kappa, kappas
+
+WORST = 6
+
+
+class Disagreement(Document):
+    image: str
+    values: dict[str, float]  # by reader
 
 
 class Audit(Document):
-    """Of one kind of label."""
+    """Of one kind of label. All but `indices` is on the first of them."""
 
     round: int = 1
     after_read: int = 0  # where this round begins
     last_read: int = 0
     excluded: dict[str, str] = {}
     indices: dict[str, Agreement] = {}
-    # The main index again, on independent reads alone: those from one pre-label agree by descent.
+    # Reads that began from one pre-label agree by descent, so the two sorts are also kept apart.
     blind: Agreement | None = None
+    assisted: Agreement | None = None
+    within: list[Pair] = []  # each reader's repeats, against their first reads
+    kappas: list[Kappa] = []
+    landmarks: list[Distance] = []
     overlaps: list[Overlap] = []
+    readers: list[Habits] = []
+    findings: list[Finding] = []
+    worst: list[Disagreement] = []
 
 
 class Audits(Record):
     kinds: dict[Kind, Audit] = {}
 
 
+def judged(
+    reads: list[Read], protocol: Protocol, *, after: int, excluded: dict[str, str]
+) -> list[Reading]:
+    return first_readings(
+        [r for r in reads if r.number > after and r.reader not in excluded], protocol
+    )
+
+
 def audit(
     reads: list[Read], protocol: Protocol, *, round_starts: list[int], excluded: dict[str, str]
 ) -> Audit:
     start = max(round_starts, default=0)
-    judged = (read for read in reads if read.number > start and read.reader not in excluded)
-    first = opinions(judged, protocol, first=True)
-    indices = {name: _agreement(first, protocol, name) for name in protocol.indices}
-    # Two people never place every point alike, so such reads are copies of one.
-    blind = list({(read.image, *read.placed): read for read in first if read.blind}.values())
-    return Audit(
-        round=len(round_starts) + 1,
-        after_read=start,
-        last_read=max((read.number for read in reads), default=0),
-        excluded=excluded,
-        indices=indices,
-        overlaps=overlaps(first),
-        blind=indices[protocol.main_index]
-        if len(blind) == len(first)
-        else _agreement(blind, protocol, protocol.main_index),
+    found = examine(judged(reads, protocol, after=start, excluded=excluded), protocol)
+    last = max((read.number for read in reads), default=0)
+    return found.model_copy(
+        update={
+            "round": len(round_starts) + 1,
+            "after_read": start,
+            "last_read": last,
+            "excluded": excluded,
+        }
     )
 
 
-def _agreement(reads: Iterable[Read], protocol: Protocol, index: str) -> Agreement:
-    ratings: dict[str, dict[str, float]] = defaultdict(dict)
-    for read in reads:
-        ratings[read.reader][read.image] = read.indices(protocol)[index]
-    return agreement(ratings)
+def examine(readings: list[Reading], protocol: Protocol | None) -> Audit:
+    """`protocol` is of one kind. Plain ratings of an index that none defines come without."""
+    first = [one for one in readings if one.read.purpose == "read"]
+    if not (names := list(dict.fromkeys(name for one in first for name in one.indices))):
+        return Audit()
+    main, indices = names[0], {name: agreement(ratings(first, name)) for name in names}
+    first = [one for one in first if main in one.indices]
+    index, values = protocol and protocol.indices.get(main), ratings(first, main)
+    # Two people never place every point alike, so such reads are copies of one.
+    blind = {(r.image, *(r.placed or [r.reader])): one for one in first if (r := one.read).blind}
+    assisted = [one for one in first if one.read.shown == "prelabel"]
+    placed = shared(one for one in first if one.read.points)
+    readers = habits(first, main)
+    return Audit(
+        indices=indices,
+        blind=indices[main]
+        if len(blind) == len(first)
+        else agreement(ratings(blind.values(), main)),
+        assisted=agreement(ratings(assisted, main)) if assisted else None,
+        within=list(
+            _within(values, ratings((o for o in readings if o.read.purpose == "repeat"), main))
+        ),
+        kappas=list(kappas(values, index.classes.number)) if index and index.classes else [],
+        landmarks=distances(placed, protocol) if protocol else [],
+        overlaps=overlaps(one.read for one in first),
+        readers=readers,
+        findings=[
+            *(miscounts(placed, protocol) if protocol else ()),
+            *findings(readers, main, index),
+        ],
+        worst=_worst(first, main),
+    )
+
+
+def _within(
+    first: dict[str, dict[str, float]], again: dict[str, dict[str, float]]
+) -> Iterator[Pair]:
+    for reader in sorted(first.keys() & again.keys()):
+        yield from agreement({reader: first[reader], f"{reader} again": again[reader]}).pairs
+
+
+def _worst(readings: list[Reading], index: str) -> list[Disagreement]:
+    each = [
+        Disagreement(image=image, values={read.reader: values[index] for read, values in own})
+        for image, own in shared(readings).items()
+    ]
+    return sorted(each, key=lambda one: min(v := one.values.values()) - max(v))[:WORST]

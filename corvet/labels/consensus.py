@@ -1,12 +1,23 @@
 """One label an image and kind, from its readers' latest reads."""
 
 from collections import defaultdict
+from collections.abc import Container
 from itertools import combinations
 
 import numpy as np
 
 from corvet.documents import Record
-from corvet.labels.reads import Drawing, Read, as_arrays, in_order, named, named_outlines, opinions
+from corvet.labels.annotation import Rejection
+from corvet.labels.reads import (
+    Drawing,
+    Read,
+    as_arrays,
+    in_order,
+    named,
+    named_outlines,
+    opinions,
+    rejections,
+)
 from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Kind, Protocol
 
@@ -25,11 +36,13 @@ class Label(Drawing):
     disputed: bool
     oldest_read: int = 0  # the number of the earliest read in it
     blind_reads: int = 0
+    adjudicated: bool = False
 
 
 class Labels(Record):
     points: dict[str, Label] = {}
     regions: dict[str, Label] = {}
+    rejected: dict[str, Rejection] = {}  # images that have no label for that reason
 
     def of(self, kind: Kind) -> dict[str, Label]:
         return self.points if kind == "points" else self.regions
@@ -51,13 +64,38 @@ class Labels(Record):
 
 
 def consensus(reads: list[Read], protocol: Protocol) -> Labels:
-    found = {}
-    for kind in protocol.kinds:
-        part, latest = protocol.only(kind), defaultdict(list)
-        for read in opinions(reads, part, first=False):
-            latest[read.image].append(read)
-        found[kind] = {image: _label(own, part) for image, own in latest.items()}
-    return Labels.model_validate(found)
+    """An adjudication stands over every read. One reader's rejection disputes another's read."""
+    refusals = {(read.image, read.reader): read for read in rejections(reads, "read")}
+    last = {r.image: r for r in sorted(reads, key=_arrival) if r.purpose == "adjudication"}
+    doubted = {image: read.rejected for (image, _), read in refusals.items()}
+    struck = {image: read.rejected for image, read in last.items() if read.rejected}
+    kept = [r for r in reads if r.purpose != "read" or (r.image, r.reader) not in refusals]
+    found = {
+        kind: _labels([r for r in kept if r.image not in struck], protocol.only(kind), doubted)
+        for kind in protocol.kinds
+    }
+    rejected = {i: why for i, why in doubted.items() if not any(i in f for f in found.values())}
+    return Labels.model_validate(found | {"rejected": dict(sorted((rejected | struck).items()))})
+
+
+def _labels(reads: list[Read], protocol: Protocol, doubted: Container[str]) -> dict[str, Label]:
+    latest = defaultdict(list)
+    for read in opinions(reads, protocol, first=False):
+        latest[read.image].append(read)
+    labels = {image: _label(own, protocol) for image, own in latest.items()}
+    for image in filter(doubted.__contains__, labels):
+        labels[image] = labels[image].model_copy(update={"disputed": True})
+    rulings = opinions(reads, protocol, first=False, purpose="adjudication")
+    for ruling in sorted(rulings, key=_arrival):
+        settled = _label([ruling], protocol)
+        kept = {"points", "regions", "indices", "disputed"}
+        update = {key: value for key, value in settled if key in kept} | {"adjudicated": True}
+        labels[ruling.image] = labels.get(ruling.image, settled).model_copy(update=update)
+    return labels
+
+
+def _arrival(read: Read) -> int:
+    return read.number
 
 
 def _label(reads: list[Read], protocol: Protocol) -> Label:

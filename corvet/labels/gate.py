@@ -1,5 +1,6 @@
 """Decide whether a study's labels may be trained on."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
@@ -43,8 +44,8 @@ def overall(kinds: dict[Kind, Verdict]) -> Verdict:
 def judge(audit: Audit, index: Index, rules: GateParams, labels: list[Label]) -> Verdict:
     """`labels` are those outside the test set."""
     read, usable = len(labels), sum(not label.disputed for label in labels)
-    everyone = next(iter(audit.indices.values()), Agreement())
-    blind = audit.blind or Agreement()
+    everyone = _widest(next(iter(audit.indices.values()), Agreement()), rules)
+    blind = _widest(audit.blind or Agreement(), rules)
     basis = blind if blind.n >= min(rules.min_images, everyone.n) else everyone
     least = 0 if read >= rules.min_labels else TELLING
     faults = list(_faults(basis, index, rules, least=least))
@@ -60,17 +61,22 @@ def judge(audit: Audit, index: Index, rules: GateParams, labels: list[Label]) ->
     elif doubts := list(_doubts(audit, blind, rules, labels)):
         outcome, reasons = "unaudited", doubts
     else:
-        outcome, reasons = "passed", [_describe(blind.icc[MAIN_FORM], blind.n) + "."]
+        outcome, reasons = "passed", [_overall(blind) + "."]
     return verdict.model_copy(update={"outcome": outcome, "reasons": reasons})
+
+
+def _widest(found: Agreement, rules: GateParams) -> Agreement:
+    """Readers who take turns share too few images. Then the one-way ICC stands in for A,1."""
+    if not (found.pooled and found.n < rules.min_images <= found.pooled.n):
+        return found
+    pooled = {"icc": {MAIN_FORM: found.pooled.icc}, "n": found.pooled.n, "readers": ()}
+    return found.model_copy(update=pooled)
 
 
 def _faults(found: Agreement, index: Index, rules: GateParams, *, least: int) -> Iterator[str]:
     icc = found.icc.get(MAIN_FORM) if found.n >= least else None
     if icc and _under(icc.icc, rules):
-        yield (
-            f"The readers disagree on {index.title}: {_describe(icc, found.n)}, "
-            f"under {rules.min_icc}."
-        )
+        yield (f"The readers disagree on {index.title}: {_overall(found)}, under {rules.min_icc}.")
     for pair in found.pairs:
         in_overall = bool(icc) and {pair.a, pair.b} <= set(found.readers)
         if pair.n < TELLING and not in_overall:
@@ -114,15 +120,16 @@ def _doubts(
             f"An audit needs {rules.min_images} images that two named readers each read "
             f"independently, with no pre-label; there are {blind.n}."
         )
-    elif _under((icc := blind.icc[MAIN_FORM]).low, rules):
-        yield f"{_describe(icc, blind.n)}: its lower bound is under {rules.min_icc}."
+    elif _under(blind.icc[MAIN_FORM].low, rules):
+        yield f"{_overall(blind)}: its lower bound is under {rules.min_icc}."
     else:
-        audited = {name for pair in blind.pairs if pair.n >= TELLING for name in (pair.a, pair.b)}
+        counts = Counter(name for pair in blind.pairs for name in (pair.a, pair.b) * pair.n)
+        audited = {name for name, count in counts.items() if count >= TELLING}
         alone = [label for label in labels if audited.isdisjoint(label.readers)]
         if names := sorted({name for label in alone for name in label.readers}):
             yield (
                 f"{len(alone)} labels rest on {', '.join(names)} alone, who must share "
-                f"{TELLING} blind reads with another reader to be audited."
+                f"{TELLING} blind reads with other readers to be audited."
             )
     if old := sum(0 < label.oldest_read <= audit.after_read for label in labels):
         yield f"{old} labels rest on reads from before audit round {audit.round}: read them anew."
@@ -133,11 +140,15 @@ def _under(value: float | None, rules: GateParams) -> bool:
     return value is None or value < rules.min_icc
 
 
-def _describe(icc: Icc, images: int) -> str:
+def _overall(found: Agreement) -> str:
+    return _describe(found.icc[MAIN_FORM], found.n, MAIN_FORM if found.readers else "ICC(1,1)")
+
+
+def _describe(icc: Icc, images: int, form: str = MAIN_FORM) -> str:
     value, low, high = (
         "undefined" if v is None else f"{v:.3f}" for v in (icc.icc, icc.low, icc.high)
     )
-    return f"ICC(A,1) is {value} (95% {low} to {high}) on {images} images"
+    return f"{form} is {value} (95% {low} to {high}) on {images} images"
 
 
 def _ways_past(audit: Audit) -> str:

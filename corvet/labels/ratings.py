@@ -1,207 +1,152 @@
-"""Readers' index values from loose files, for an audit that has no study."""
+"""Readings from loose files, for an audit that has no study."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from corvet.errors import BadFileError, CorvetError, Remark
-from corvet.files import walk
-from corvet.labels.formats import mat
-from corvet.labels.formats.detect import holds_points, holds_regions, is_mat, is_table, read_points
+from corvet.labels.annotation import AnnotationFile
+from corvet.labels.formats import mat, rating_table
+from corvet.labels.formats.detect import holds_reads, is_table, read_annotations
+from corvet.labels.formats.rating_table import Rating
 from corvet.labels.image_names import match_images
-from corvet.labels.loose_regions import load_regions
-from corvet.labels.overlaps import Overlap, overlaps
-from corvet.names import plain_name
+from corvet.labels.loose_files import origin, rating_files
+from corvet.labels.readings import Reading, first_readings, ratings
+from corvet.labels.reads import Read, Subject
 from corvet.protocol.load import BUILT_IN, load_protocol
-from corvet.protocol.model import Protocol
-from corvet.tables import Table, name_key, quoted, read_table
+from corvet.protocol.model import Kind, Protocol
+from corvet.tables import name_key, quoted
+
+Drawn = tuple[Read, Path]
 
 
 @dataclass
 class LooseRatings:
-    # By index, then reader, then image.
-    indices: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
-    overlaps: list[Overlap] = field(default_factory=list)
+    protocol: Protocol | None = None
+    kinds: dict[Kind, list[Reading]] = field(default_factory=dict)
     refusals: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
 
+    @property
+    def indices(self) -> dict[str, dict[str, dict[str, float]]]:
+        """First reads, by index, then reader, then image."""
+        first = [one for own in self.kinds.values() for one in own if one.read.purpose == "read"]
+        return {
+            name: ratings(first, name)
+            for name in dict.fromkeys(n for o in first for n in o.indices)
+        }
 
-class _Rating(NamedTuple):
-    name: str  # of the index
-    reader: str
-    image: str
-    value: float
-    source: str
+    def protocol_of(self, kind: Kind) -> Protocol | None:
+        return self.protocol.only(kind) if self.protocol and kind in self.protocol.kinds else None
 
 
 def load_ratings(paths: Sequence[Path], protocol: Protocol | None = None) -> LooseRatings:
     """A bad file that is named is an error. One that is found in a folder is a refusal."""
-    result = LooseRatings()
-    ratings: list[_Rating] = []
-    outlined = []
-    for file, reader in _files(paths, result):
-        if holds_regions(file.absolute().as_posix()):
-            outlined.append((file, reader))
-            continue
+    result, rated, drawn = LooseRatings(protocol), list[Rating](), list[Drawn]()
+    candidates = [protocol] if protocol else list(map(load_protocol, BUILT_IN))
+    known = list(dict.fromkeys(index for each in candidates for index in each.indices))
+    for file, reader in rating_files(paths, result.refusals):
         try:
-            load = _from_points if holds_points(file) else _from_table
-            ratings += load(file, reader, protocol, result)
+            if is_table(file) and not holds_reads(file):
+                found = AnnotationFile()
+                rated += rating_table.read(
+                    file, reader, known, any_column=not protocol, notes=found.notes
+                )
+            else:
+                found = _annotations(file, candidates, result)
         except BadFileError as error:
             if file in paths:
                 raise
-            result.refusals.append(Remark(error.file, error.reason))
-    if outlined:
-        ratings += _from_regions(outlined, protocol, result)
-    if not ratings:
-        reasons = [f"{file}: {reason}" for file, reason in (result.refusals + result.notes)[:10]]
-        advice = "Give tables of ratings or of points, .mat files, masks, or folders of them."
-        raise CorvetError("\n".join([f"There are no ratings to compare. {advice}", *reasons]))
-    if len(named := list(filter(is_mat, paths))) > 1:
+            found = AnnotationFile(refusals=[error.reason])
+        result.refusals += [Remark(str(file), reason) for reason in found.refusals]
+        result.notes += [Remark(str(file), note) for note in found.notes]
+        for one in found.annotations:
+            read = Read.of(one, result.protocol or candidates[0], reader=one.reader or reader)
+            drawn.append((read.model_copy(update={"image": one.image}), file))
+    if len(named := [path for path in paths if path.suffix.lower() == mat.SUFFIX]) > 1:
         note = "each .mat file that is named counts as a reader. Give one folder a reader"
         result.notes.append(Remark(str(named[0]), note))
-    result.indices = _gathered(ratings)
+    given = {name for one in rated for name in one.reading.indices}
+    fitting = [one for one in candidates if given & one.indices.keys()]
+    result.protocol = result.protocol or max(
+        fitting, key=lambda p: len(given & p.indices.keys()), default=None
+    )
+    images = match_images(
+        {*(one.reading.read.image for one in rated), *(r.image for r, _ in drawn)}
+    )
+    result.kinds = _gathered([*_measured(drawn, images, result), *rated], images, result.protocol)
+    if not result.kinds:
+        reasons = [f"{file}: {reason}" for file, reason in (result.refusals + result.notes)[:10]]
+        advice = "Give tables of ratings, annotation files, masks, or folders of them."
+        raise CorvetError("\n".join([f"There are no ratings to compare. {advice}", *reasons]))
     return result
 
 
-def _files(paths: Sequence[Path], result: LooseRatings) -> Iterator[tuple[Path, str]]:
-    """Each file once, or a reader would be compared with their own copy."""
-    seen = set()
-    for path, reader in _readers(paths).items():
-        files = [file for file in walk(path) if file == path or _may_hold_ratings(file)]
-        if not files:
-            result.refusals.append(
-                Remark(str(path), "holds no table, .mat file or mask. Check the path")
-            )
-        for file in files:
-            if file.resolve() not in seen:
-                seen.add(file.resolve())
-                yield file, reader
-
-
-def _may_hold_ratings(file: Path) -> bool:
-    return is_mat(file) or is_table(file) or holds_regions(file.absolute().as_posix())
-
-
-def _readers(paths: Sequence[Path]) -> dict[Path, str]:
-    """Name each path by as little of its end as tells all apart: ann/labels, bob/labels."""
-    places = {path.resolve(): path for path in reversed(paths)}
-    parts = {
-        path: (*place.parent.parts, place.name if place.is_dir() else place.stem)
-        for place, path in reversed(places.items())
-    }
-    for depth in range(1, max(map(len, parts.values()), default=0) + 1):
-        names = {path: plain_name("/".join(own[-depth:])) for path, own in parts.items()}
-        if len(set(names.values())) == len(names):
-            return names
-    return {path: f"{plain_name(own[-1])} {n}" for n, (path, own) in enumerate(parts.items(), 1)}
-
-
-def _from_points(
-    file: Path, reader: str, protocol: Protocol | None, result: LooseRatings
-) -> list[_Rating]:
-    protocol = protocol or _infer_protocol(file)
-    found = read_points(file, protocol)
-    result.refusals += [Remark(str(file), reason) for reason in found.refusals]
-    result.notes += [Remark(str(file), note) for note in found.notes]
-    return [
-        _Rating(index, read.reader or reader, read.image, value, str(file))
-        for read in found.annotations
-        for index, value in protocol.measure(read.points).items()
-    ]
-
-
-def _from_regions(
-    files: list[tuple[Path, str]], protocol: Protocol | None, result: LooseRatings
-) -> list[_Rating]:
-    protocol, reads, refusals = load_regions(files, protocol)
-    result.refusals += refusals
-    result.overlaps = overlaps(reads)
-    return [
-        _Rating(index, read.reader, read.image, value, "the outlines")
-        for read in reads
-        for index, value in read.indices(protocol).items()
-    ]
-
-
-def _infer_protocol(file: Path) -> Protocol:
-    """The built-in protocol that knows most of the rows' landmarks, so a typo costs one read."""
-    if is_mat(file):
-        return load_protocol(mat.PROTOCOL)
-    names = [name_key(name) for name in read_table(file, columns=["landmark"]).text("landmark")]
-    pointed = [protocol for protocol in map(load_protocol, BUILT_IN) if protocol.landmarks]
-    for protocol in pointed:
-        known = set(map(name_key, protocol.landmarks))
-        if 2 * sum(name in known for name in names) >= len(names):
-            return protocol
-    problem = f"the landmarks are not those of {' or '.join(one.name for one in pointed)}"
-    raise BadFileError(file, f"{problem}. Correct their names, or give a --protocol file")
-
-
-def _from_table(
-    file: Path, reader: str, protocol: Protocol | None, result: LooseRatings
-) -> list[_Rating]:
-    protocols = [protocol] if protocol else map(load_protocol, BUILT_IN)
-    known = list(dict.fromkeys(index for each in protocols for index in each.indices))
-    table = read_table(file, columns=["image"], optional=["reader", *known])
-    indices = [index for index in known if index in table]
-    if not indices and "x" in table and "y" in table:
-        # Agreement on coordinates is always high: it mostly measures where the patient lies.
-        raise BadFileError(file, "x and y come with no column named landmark. Add or rename one")
-    if not indices and not protocol and "reader" in table:
-        indices = _numeric_columns(table, result)
-    if not indices:
+def _annotations(file: Path, candidates: list[Protocol], result: LooseRatings) -> AnnotationFile:
+    """The first file that holds a read settles the protocol: the one that it fits best."""
+    tried, errors = [], []
+    for protocol in [result.protocol] if result.protocol else candidates:
+        try:
+            tried.append((read_annotations(file, protocol, origin(file)), protocol))
+        except BadFileError as error:
+            errors.append(error)
+    if not tried:
+        raise errors[-1]
+    found, protocol = max(
+        tried, key=lambda one: (len(one[0].annotations), -len(str(one[0].refusals)))
+    )
+    if found.annotations:
+        result.protocol = protocol
+    elif found.refusals and not result.protocol:
         raise BadFileError(
-            file,
-            "no column of ratings. Give one row a rating, with the columns image, reader and "
-            f"an index such as {' or '.join(known)}",
+            file, f"{found.refusals[0]}. If no built-in one fits, give a --protocol file"
         )
-    return [rating for index in indices for rating in _column(table, index, reader, result)]
+    return found
 
 
-def _numeric_columns(table: Table, result: LooseRatings) -> list[str]:
-    names = {table.heading("image"), table.heading("reader")}
-    others = [column for column in table.columns if column not in names]
-    numeric = [column for column in others if table.is_numeric(column)]
-    if ignored := [quoted(column) for column in others if column not in numeric]:
-        note = f"not audited, as they are not numbers: the columns {', '.join(ignored)}"
-        result.notes.append(Remark(str(table.path), note))
-    return numeric
+def _measured(drawn: list[Drawn], images: dict[str, str], result: LooseRatings) -> Iterator[Rating]:
+    firsts: dict[Subject, Drawn] = {}
+    for number, (given, file) in enumerate(drawn, 1):
+        read = given.model_copy(update={"image": images[given.image], "number": number})
+        first, source = firsts.setdefault(read.subject, (read, file))
+        if first.placed != read.placed and not (first.time and read.time):
+            raise _duplicate(read, f"two ways ({source} and {file})")
+        drawn[number - 1] = read, file
+    for part in map(result.protocol.only, result.protocol.kinds) if result.protocol else ():
+        whole = first_readings([read for read, _ in drawn], part)
+        yield from (Rating(one, str(drawn[one.read.number - 1][1])) for one in whole)
+        done = {(read.image, read.reader) for read, _ in whole}
+        lacking = f"left out, as its reader has not drawn each of {', '.join(part.regions)}"
+        unfinished = (f for r, f in drawn if r.regions and (r.image, r.reader) not in done)
+        result.refusals += [Remark(str(file), lacking) for file in unfinished if part.regions]
 
 
-def _column(table: Table, index: str, reader: str, result: LooseRatings) -> list[_Rating]:
-    readers = table.text("reader") if "reader" in table else [reader] * len(table)
-    rows = zip(readers, table.text("image"), table.numbers(index).tolist(), strict=True)
-    ratings = []
-    for row, (who, image, value) in enumerate(rows):
-        if math.isnan(value):
-            continue
-        if not (who and image):
-            raise table.fault(row, "image" if who else "reader", "is blank. Fill in every row")
-        source = f"{table.path}, line {table.lines[row]}"
-        ratings.append(_Rating(index, plain_name(who), image, value, source))
-    if blank := len(table) - len(ratings):
-        note = f"{blank} of the {len(table)} rows left out, as {index} is blank"
-        result.notes.append(Remark(str(table.path), note))
-    return ratings
-
-
-def _gathered(ratings: list[_Rating]) -> dict[str, dict[str, dict[str, float]]]:
-    images = match_images({rating.image for rating in ratings})
+def _gathered(
+    rated: list[Rating], images: dict[str, str], protocol: Protocol | None
+) -> dict[Kind, list[Reading]]:
     spellings: dict[str, str] = {}
-    firsts: dict[tuple[str, str, str], _Rating] = {}
-    for rating in ratings:
-        index = spellings.setdefault(name_key(rating.name), rating.name)
-        first = firsts.setdefault((index, rating.reader, images[rating.image]), rating)
-        if not math.isclose(first.value, rating.value):
-            raise CorvetError(
-                f"Duplicate ratings: {quoted(rating.reader)} gives image {quoted(rating.image)} a "
-                f"{index} of {first.value:g} ({first.source}) and of {rating.value:g} "
-                f"({rating.source}). Keep one, or give the second reading another reader name."
+    merged: dict[Kind, dict[tuple[str, ...], Rating]] = defaultdict(dict)
+    for number, ((read, values), source) in enumerate(rated, 1):
+        if not read.number:
+            read = read.model_copy(update={"image": images[read.image], "number": number})
+        for given, value in values.items():
+            name = spellings.setdefault(name_key(given), given)
+            kind = (
+                protocol.indices[name].kind if protocol and name in protocol.indices else "points"
             )
-    indices: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
-    for (index, reader, image), rating in firsts.items():
-        indices[index].setdefault(reader, {})[image] = rating.value
-    return dict(indices)
+            blank = Rating(Reading(read, {}), source)
+            first = merged[kind].setdefault((read.image, read.reader, read.purpose), blank)
+            if not math.isclose(earlier := first.reading.indices.setdefault(name, value), value):
+                raise _duplicate(
+                    read, f"a {name} of {earlier:g} ({first.source}) and of {value:g} ({source})"
+                )
+    return {kind: [one.reading for one in own.values()] for kind, own in merged.items()}
+
+
+def _duplicate(read: Read, how: str) -> CorvetError:
+    return CorvetError(
+        f"Duplicate ratings: {quoted(read.reader)} gives image {quoted(read.image)} {how}. "
+        "Keep one, or mark the second as a repeat with a `session` of 2."
+    )

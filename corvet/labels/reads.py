@@ -12,12 +12,13 @@ from corvet.arrays import Outline, Points
 from corvet.documents import Document, Record
 from corvet.errors import CorvetError
 from corvet.files import digest
-from corvet.labels.annotation import Annotation, Shown
+from corvet.labels.annotation import Annotation, Purpose, Rejection, Shown
 from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
 
 NamedPoints = dict[str, tuple[float, float]]
 NamedOutlines = dict[str, list[tuple[float, float]]]
+Subject = tuple[str, str, str, Purpose]  # an image, a reader and a region, if any
 
 
 def named(points: Points, protocol: Protocol) -> NamedPoints:
@@ -47,14 +48,17 @@ class Drawing(Document):
 
 
 class Read(Drawing):
-    """All the landmarks, or one region, since each mask comes in a file of its own."""
+    """All the landmarks; or one region, as each mask has a file of its own; or a rejection."""
 
     number: int = 0  # its place in the order of arrival, from 1
     image: str = ""
     reader: str
     shown: Shown
     time: str | None
-    shape: tuple[int, ...] | None = None  # of the image that a region was drawn on
+    shape: tuple[int, ...] | None = None  # of the image that it was drawn on
+    purpose: Purpose = "read"
+    untouched: bool = False
+    rejected: Rejection | None = None
 
     @classmethod
     def of(cls, annotation: Annotation, protocol: Protocol, *, reader: str) -> Self:
@@ -63,9 +67,12 @@ class Read(Drawing):
             reader=reader,
             shown=annotation.shown,
             time=annotation.time,
-            points={} if region else named(drawn, protocol),
+            points={} if region or annotation.rejected else named(drawn, protocol),
             regions=named_outlines({region: drawn}) if region else {},
             shape=annotation.shape,
+            purpose=annotation.purpose,
+            untouched=annotation.untouched,
+            rejected=annotation.rejected,
         )
 
     def indices(self, protocol: Protocol) -> dict[str, float]:
@@ -74,9 +81,14 @@ class Read(Drawing):
         return protocol.measure_sizes(protocol.sizes(as_arrays(self.regions)), self.shape or ())
 
     @property
-    def subject(self) -> tuple[str, str, str]:
+    def subject(self) -> Subject:
         """A later read of the same subject supersedes it."""
-        return self.image, self.reader, "".join(self.regions)
+        return (
+            self.image,
+            self.reader,
+            "-" if self.rejected else "".join(self.regions),
+            self.purpose,
+        )
 
     @property
     def blind(self) -> bool:
@@ -93,22 +105,32 @@ class Read(Drawing):
     @property
     def id(self) -> str:
         """The same for a read that arrives twice, so that an old file cannot undo a correction."""
-        return digest(json.dumps([self.image, self.reader, self.time, self.placed]))[:32]
+        return digest(json.dumps([*self.subject, self.time, self.placed, self.rejected]))[:32]
 
 
 class Reads(Record):
     reads: list[Read] = []
 
 
-def opinions(reads: Iterable[Read], protocol: Protocol, *, first: bool) -> list[Read]:
+def opinions(
+    reads: Iterable[Read], protocol: Protocol, *, first: bool, purpose: Purpose = "read"
+) -> list[Read]:
     """Each reader's first or latest whole read of each image, for a protocol of one kind."""
     parts: dict[tuple[str, str], dict[str, Read]] = defaultdict(dict)
-    own = (read for read in reads if bool(read.points) == bool(protocol.landmarks))
-    for (image, reader, region), history in sorted(histories(own).items()):
+    own = (
+        r for r in reads if r.purpose == purpose and (r.points if protocol.landmarks else r.regions)
+    )
+    for (image, reader, region, _), history in sorted(histories(own).items()):
         parts[image, reader][region] = history[0 if first else -1]
     wanted = list(protocol.regions) or [""]
     whole = (found for found in parts.values() if found.keys() >= set(wanted))
     return [_joined([found[name] for name in wanted]) for found in whole]
+
+
+def rejections(reads: Iterable[Read], purpose: Purpose) -> list[Read]:
+    """Those that are their reader's last word on the image."""
+    own = sorted((read for read in reads if read.purpose == purpose), key=lambda read: read.number)
+    return [read for read in {(r.image, r.reader): r for r in own}.values() if read.rejected]
 
 
 def _joined(reads: list[Read]) -> Read:
@@ -117,18 +139,21 @@ def _joined(reads: list[Read]) -> Read:
         return reads[0]
     regions = {name: outline for read in reads for name, outline in read.regions.items()}
     update = {"regions": regions, "number": min(read.number for read in reads)}
+    update["untouched"] = all(read.untouched for read in reads)
     return min(reads, key=lambda read: read.blind).model_copy(update=update)
 
 
-def histories(reads: Iterable[Read]) -> dict[tuple[str, str, str], list[Read]]:
-    """The reads of each subject, oldest first: by time if all give one, else by arrival."""
+def histories(reads: Iterable[Read]) -> dict[Subject, list[Read]]:
     grouped = defaultdict(list)
-    for read in _without_since_named(sorted(reads, key=lambda read: read.number)):
+    for read in _without_since_named(list(reads)):
         grouped[read.subject].append(read)
-    for history in grouped.values():
-        if len(history) > 1 and all(read.time for read in history):
-            history.sort(key=_moment)
-    return grouped
+    return {subject: oldest_first(history) for subject, history in grouped.items()}
+
+
+def oldest_first(reads: list[Read]) -> list[Read]:
+    """By time if all give one, else by arrival."""
+    arrived = sorted(reads, key=lambda read: read.number)
+    return sorted(arrived, key=moment) if reads[1:] and all(r.time for r in reads) else arrived
 
 
 def _without_since_named(reads: list[Read]) -> list[Read]:
@@ -142,6 +167,6 @@ def _without_since_named(reads: list[Read]) -> list[Read]:
     return [r for r in reads if r.reader != UNNAMED_READER or (r.image, *r.placed) not in named]
 
 
-def _moment(read: Read) -> datetime:
-    moment = datetime.fromisoformat(read.time or "")
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+def moment(read: Read) -> datetime:
+    time = datetime.fromisoformat(read.time or "")
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

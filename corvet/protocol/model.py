@@ -16,7 +16,10 @@ Symbol = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=60)
 
 # Each kind of label has its own indices, audit and model.
 Kind = Literal["points", "regions"]
-_KEYS = {"points": ("landmarks", "constraints"), "regions": ("regions", "measurements", "upright")}
+_KEYS = {
+    "points": ("landmarks", "constraints", "axes", "sketch"),
+    "regions": ("regions", "measurements", "upright"),
+}
 
 EchoValue = Literal["la_ao", "lviddn"]
 
@@ -62,6 +65,7 @@ class Index(Document):
     lengths: tuple[Line, ...] = ()
     over: tuple[Line, ...] = ()
     powers: dict[Symbol, Annotated[int, Field(ge=-9, le=9)]] = {}
+    ticks: tuple[str, ...] = Field((), max_length=50)  # the equal steps of `over`, to count by
     crop: PositiveInt | None = None  # measure as if the film's shorter side had this many pixels
     plausible: tuple[float, float]
     classes: Classes | None = None
@@ -75,6 +79,8 @@ class Index(Document):
             raise ValueError("give `plausible` as [lowest, highest]")
         if not bool(self.lengths) == bool(self.over) != bool(self.powers):
             raise ValueError("give either `lengths` and `over`, or `powers`")
+        if self.ticks and (len(self.over), len(self.ticks)) != (1, self.scale):
+            raise ValueError("`ticks` need one line in `over`, and as many names as `scale`")
         return self
 
     @property
@@ -98,6 +104,8 @@ class Protocol(Document):
     name: Name
     title: str
     landmarks: dict[Name, str] = Field({}, max_length=200)
+    axes: dict[Name, Line] = Field({}, max_length=8)  # lines that may be drawn in place of points
+    sketch: dict[Name, tuple[float, float]] = {}  # where each landmark typically lies, in any unit
     regions: dict[Name, str] = Field({}, max_length=20)
     upright: Upright | None = None
     measurements: dict[Symbol, Measurement] = {}
@@ -110,7 +118,9 @@ class Protocol(Document):
         if self.landmarks and (len(self.landmarks) < 3 or self.main.kind != "points"):
             raise ValueError("give 3 or more landmarks, and list an index of their lengths first")
         ruled = [line for rule in self.constraints for line in (rule.line, rule.to)]
-        for line in self.lines + ruled:
+        if (self.axes or self.sketch) and self.sketch.keys() != self.landmarks.keys():
+            raise ValueError("`sketch` must place each landmark, and `axes` need one")
+        for line in (*self.lines, *ruled, *self.axes.values()):
             if line[0] == line[1] or not set(line) <= set(self.landmarks):
                 raise ValueError(
                     f"the line {list(line)} must join two of: {', '.join(self.landmarks)}"
@@ -199,7 +209,7 @@ class Protocol(Document):
         return [names.index(name) for name in line]
 
     def length(self, points: Points, lines: tuple[Line, ...]) -> float:
-        return sum(float(np.hypot(*self._vector(points, line))) for line in lines)
+        return sum(float(np.hypot(*self.vector(points, line))) for line in lines)
 
     def measure(self, points: Points) -> dict[str, float]:
         """Every index of landmarks; NaN where the length that it divides by is zero."""
@@ -219,7 +229,7 @@ class Protocol(Document):
         """The points, with the ends of a line that was drawn backwards swapped."""
         points = points.copy()
         for rule in self.constraints:
-            backwards = self._vector(points, rule.line) @ self._vector(points, rule.to) < 0
+            backwards = self.vector(points, rule.line) @ self.vector(points, rule.to) < 0
             if rule.kind == "same_direction" and backwards:
                 ends = self.ends(rule.line)
                 points[ends] = points[ends[::-1]]
@@ -229,12 +239,12 @@ class Protocol(Document):
         """The nearest points that keep every right angle, moving only the constrained lines."""
         points = points.copy()
         for rule in self.constraints:
-            axis = self._vector(points, rule.to)
+            axis = self.vector(points, rule.to)
             if rule.kind == "right_angle" and axis.any():
-                along = axis * (self._vector(points, rule.line) @ axis) / (axis @ axis)
+                along = axis * (self.vector(points, rule.line) @ axis) / (axis @ axis)
                 points[self.ends(rule.line)] += [along / 2, -along / 2]
         return points
 
-    def _vector(self, points: Points, line: Line) -> Floats:
+    def vector(self, points: Points, line: Line) -> Floats:
         start, end = self.ends(line)
         return np.asarray(points[end] - points[start])

@@ -11,6 +11,20 @@ landmarks:
   t4_cranial: front of the fourth thoracic vertebra
   t9_caudal: back of the ninth thoracic vertebra
 
+axes:
+  long_axis: [carina, apex]
+  short_axis: [short_cranial, short_caudal]
+  vertebrae: [t4_cranial, t9_caudal]
+
+# In tenths of a vertebra, with the head to the left.
+sketch:
+  carina: [20, 20]
+  apex: [43, 68]
+  short_cranial: [8, 48]
+  short_caudal: [48, 29]
+  t4_cranial: [0, 0]
+  t9_caudal: [60, 0]
+
 regions:
   heart: the cardiac silhouette
   t4: the body of the fourth thoracic vertebra
@@ -32,6 +46,7 @@ indices:
     scale: 6
     lengths: [[carina, apex], [short_cranial, short_caudal]]
     over: [[t4_cranial, t9_caudal]]
+    ticks: [T4, T5, T6, T7, T8, T9]
     plausible: [5, 20]
     # Li & Zhang's benchmark classes. A quarter of healthy dogs are "large": never a finding.
     classes:

@@ -1,6 +1,7 @@
 """Draw points, measured lines and outlines on a film."""
 
 import io
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -9,15 +10,16 @@ from PIL import Image
 from corvet.arrays import Floats, Pixels, Points
 from corvet.images import spaces
 from corvet.images.decode import OVERLAY_COMMENT
-from corvet.images.film import stretch
+from corvet.images.film import Film, stretch
 from corvet.labels.reads import Drawing, as_arrays, in_order
 from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Protocol
 
-SIDE = 900
+SIDE, CLOSE_SIDE = 900, 560
 BAR = 34
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 MODEL, READERS, REFUSED = (230, 159, 0), (86, 180, 233), (204, 121, 167)
+EACH = (MODEL, READERS, (0, 158, 115), REFUSED, (240, 228, 66), (213, 94, 0))
 MAX_NAMED_LANDMARKS = 10
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 SUBPIXEL_BITS = 4
@@ -27,11 +29,7 @@ def overlay(
     pixels: Pixels, prediction: Prediction, protocol: Protocol, *, label: Drawing | None = None
 ) -> bytes:
     """A JPEG of the prediction, over the readers' label where one is given."""
-    height, width = (max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape)
-    method = cv2.INTER_AREA if max(pixels.shape) > SIDE else cv2.INTER_CUBIC
-    grey = cv2.resize(stretch(pixels), (width, height), interpolation=method)
-    canvas = cv2.cvtColor(np.pad(grey, ((0, BAR), (0, 0))), cv2.COLOR_GRAY2RGB)
-    to_canvas = spaces.resizing(pixels.shape, grey.shape)
+    canvas, to_canvas = _canvas(pixels)
     if label:
         _outline(canvas, label, to_canvas, READERS)
     if label and label.points:
@@ -45,6 +43,40 @@ def overlay(
         if not label and len(points) <= MAX_NAMED_LANDMARKS:
             _name(canvas, points, protocol, colour)
     _caption(canvas, prediction, protocol)
+    return _jpeg(canvas)
+
+
+def compared(pixels: Pixels | None, drawings: list[Drawing], protocol: Protocol) -> bytes:
+    """A JPEG of the part of a film that holds the drawings, each in its own of EACH."""
+    every = np.array(
+        [
+            p
+            for one in drawings
+            for part in (one.points.values(), *one.regions.values())
+            for p in part
+        ]
+    )
+    low, high = every.min(axis=0), every.max(axis=0)
+    zoom = 0.7 * CLOSE_SIDE / (high - low).max()
+    view = spaces.affine(np.eye(2) * zoom, (low + high) / 2, spaces.centre((CLOSE_SIDE,) * 2))
+    grey = Film(np.zeros((1, 1), np.uint8) if pixels is None else pixels).view(view, CLOSE_SIDE)
+    canvas = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+    for drawn, colour in zip(drawings, cycle(EACH)):
+        _outline(canvas, drawn, view, colour)
+        if drawn.points:
+            _draw(canvas, spaces.apply(view, in_order(drawn.points, protocol)), protocol, colour)
+    return _jpeg(canvas)
+
+
+def _canvas(pixels: Pixels) -> tuple[Pixels, Floats]:
+    height, width = (max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape)
+    method = cv2.INTER_AREA if max(pixels.shape) > SIDE else cv2.INTER_CUBIC
+    grey = cv2.resize(stretch(pixels), (width, height), interpolation=method)
+    canvas = cv2.cvtColor(np.pad(grey, ((0, BAR), (0, 0))), cv2.COLOR_GRAY2RGB)
+    return canvas, spaces.resizing(pixels.shape, grey.shape)
+
+
+def _jpeg(canvas: Pixels) -> bytes:
     file = io.BytesIO()
     Image.fromarray(canvas).save(file, "JPEG", quality=88, comment=OVERLAY_COMMENT)
     return file.getvalue()

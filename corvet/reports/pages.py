@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from corvet.files import write_atomically
 from corvet.stats.roc import Auc, Proportion
 
 
@@ -15,6 +16,10 @@ def render(module_file: str, **values: object) -> Markup:
     environment.filters |= {"rate": _rate, "area": _area}
     template = Path(module_file).with_suffix(".html").read_text(encoding="utf-8")
     return Markup(environment.from_string(template).render(values))
+
+
+def save_page(path: Path, body: Markup, *, title: str, synthetic: bool) -> None:
+    write_atomically(path, render(__file__, title=title, body=body, synthetic=synthetic).encode())
 
 
 def _base64(content: bytes) -> str:

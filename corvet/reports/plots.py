@@ -1,5 +1,6 @@
 """The evaluation's plots."""
 
+import io
 from itertools import cycle, groupby
 from pathlib import Path
 from typing import cast
@@ -22,9 +23,16 @@ Curve = tuple[Floats, Floats]  # false and true positive rates
 RocLine = tuple[str, Curve, Auc, Table | None]  # with its name, and a cutoff to mark
 
 
-def bland_altman(readers: Floats, model: Floats, limits: BlandAltman, *, title: str) -> Figure:
-    axes = _axes(title, "Mean of model and readers", "Model minus readers")
-    axes.scatter((readers + model) / 2, model - readers, s=18, color=BLUE, alpha=0.7)
+def bland_altman(
+    first: Floats,
+    second: Floats,
+    limits: BlandAltman,
+    *,
+    title: str,
+    names: tuple[str, str] = ("readers", "Model"),
+) -> Figure:
+    axes = _axes(title, "Mean of the two", f"{names[1]} minus {names[0]}".replace("$", r"\$"))
+    axes.scatter((first + second) / 2, second - first, s=18, color=BLUE, alpha=0.7)
     axes.axhline(limits.bias, color=ORANGE, label="Bias")
     axes.axhline(limits.low, color=GREY, linestyle="--", label="95% limits of agreement")
     axes.axhline(limits.high, color=GREY, linestyle="--")
@@ -94,11 +102,16 @@ def _figure(axes: Axes) -> Figure:
     return cast(Figure, axes.figure)
 
 
+def as_png(figure: Figure, dpi: int = 150) -> bytes:
+    figure.savefig(file := io.BytesIO(), dpi=dpi, metadata={"Software": None})
+    return file.getvalue()
+
+
 def save(figure: Figure, stem: Path) -> bytes:
     """As a PDF for print, and a PNG, which is returned. Neither holds a time or a version."""
-    figure.savefig(png := stem.with_suffix(".png"), dpi=150, metadata={"Software": None})
+    stem.with_suffix(".png").write_bytes(png := as_png(figure))
     figure.set_layout_engine("none")  # which has done its work, and is slow
     with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
         unstamped = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         figure.savefig(stem.with_suffix(".pdf"), metadata=unstamped)
-    return png.read_bytes()
+    return png

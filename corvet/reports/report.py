@@ -4,16 +4,16 @@ from corvet.evaluation.release import Release
 from corvet.evaluation.results import PART_PREFIXES
 from corvet.reports.against_echo import echo_section
 from corvet.reports.against_readers import readers_section
-from corvet.reports.pages import render
+from corvet.reports.pages import render, save_page
 from corvet.study.folder import Study
 
 
 def write_report(study: Study, release: Release) -> None:
-    page = render(
+    synthetic = release.parts[0].evaluation.synthetic
+    body = render(
         __file__,
         protocol=study.protocol,
-        title=" and ".join(part.card.protocol.main.title for part in release.parts),
-        synthetic=release.parts[0].evaluation.synthetic,
+        synthetic=synthetic,
         parts=release.parts,
         echo=release.diagnosis and echo_section(study, release.diagnosis, release.subjects),
         sections=[
@@ -21,4 +21,5 @@ def write_report(study: Study, release: Release) -> None:
             for pair in zip(release.parts, PART_PREFIXES, strict=False)
         ],
     )
-    study.report.write_text(page, encoding="utf-8")
+    title = " and ".join(part.card.protocol.main.title for part in release.parts)
+    save_page(study.report, body, title=f"{title} model report", synthetic=synthetic)

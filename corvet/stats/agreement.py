@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
@@ -13,7 +14,7 @@ from pydantic import Field
 from corvet.arrays import Floats
 from corvet.documents import Document
 from corvet.errors import CorvetError
-from corvet.stats.icc import MAIN_FORM, Icc, intraclass
+from corvet.stats.icc import MAIN_FORM, Icc, intraclass, one_way
 
 __all__ = ["MAIN_FORM", "Agreement", "BlandAltman", "Icc", "Pair", "agreement", "bland_altman"]
 
@@ -45,12 +46,20 @@ class Pair(Document):
     bland_altman: BlandAltman
 
 
+class Pooled(Document):
+    """ICC(1,1) of every image with two or more ratings, whoever gave them."""
+
+    n: int
+    icc: Icc
+
+
 class Agreement(Document):
     """`n` and `readers` are those in `icc`: none where it is empty, and `message` says why."""
 
     n: int = 0
     readers: tuple[str, ...] = ()
     icc: dict[str, Icc] = Field(default_factory=dict)
+    pooled: Pooled | None = None  # where it covers images that `icc` cannot
     pairs: tuple[Pair, ...] = ()
     uncompared: tuple[str, ...] = ()
     message: str | None = None
@@ -78,10 +87,21 @@ def agreement(ratings: Ratings) -> Agreement:
         n=len(_shared(ratings, readers)) if icc else 0,
         readers=readers if icc else (),
         icc=icc,
+        pooled=_pooled(ratings, beyond=len(_shared(ratings, readers)) if icc else 0),
         pairs=tuple(_pair(ratings, *pair) for pair, count in shared.items() if count >= 2),
         uncompared=tuple(reader for reader in ratings if reader not in compared),
         message=_left_out(ratings, readers) if icc else _why_no_icc(ratings, readers),
     )
+
+
+def _pooled(ratings: Ratings, *, beyond: int) -> Pooled | None:
+    by_image = defaultdict(list)
+    for own in ratings.values():
+        for image, value in own.items():
+            by_image[image].append(value)
+    images = [values for _, values in sorted(by_image.items()) if len(values) > 1]
+    icc = one_way(images) if len(images) >= max(MIN_IMAGES, beyond + 1) else None
+    return icc and Pooled(n=len(images), icc=icc)
 
 
 def _check_finite(ratings: Ratings) -> None:

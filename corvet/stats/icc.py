@@ -1,6 +1,7 @@
 """The six intraclass correlations of McGraw & Wong, with 95% intervals."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -44,6 +45,24 @@ def intraclass(block: Floats) -> dict[str, Icc]:
     if within.var(axis=0).max() < _NEGLIGIBLE:
         forms |= {"ICC(C,1)": perfect, "ICC(C,k)": perfect, **_with_constant_offsets(block)}
     return forms
+
+
+def one_way(images: Sequence[Sequence[float]]) -> Icc | None:
+    """ICC(1,1) where images differ in their readers, and in how many: Searle's interval."""
+    from scipy.stats import f
+
+    sizes, means = np.array(list(map(len, images))), np.array(list(map(np.mean, images)))
+    every, count = np.concatenate(images), len(images)
+    if np.ptp(means) <= _NEGLIGIBLE * np.abs(every).max():
+        return None
+    freedom = count - 1, len(every) - count
+    between = sizes @ np.square(means - every.mean()) / freedom[0]
+    within = np.square(every - np.repeat(means, sizes)).sum() / freedom[1]
+    if within <= _NEGLIGIBLE * between:
+        return Icc(icc=1, low=1, high=1)
+    typical = (len(every) - sizes @ sizes / len(every)) / freedom[0]
+    ratios = between / within / np.array([1, *f.ppf([0.975, 0.025], *freedom)])
+    return _checked(*(ratios - 1) / (ratios + typical - 1))
 
 
 def _by_pingouin(block: Floats) -> dict[str, Icc]:

@@ -16,7 +16,7 @@ class Row(NamedTuple):
     patient: str
     site: str | None  # its pseudonym, as reports give it
     split: Split
-    label: Literal["read", "disputed", "pre-labelled", "unread"]
+    label: Literal["read", "disputed", "rejected", "pre-labelled", "unread"]
     indices: dict[str, float]  # the readers' values, never a model's
 
 
@@ -34,6 +34,8 @@ def catalogue(study: Study) -> list[Row]:
                 label="disputed" if any(label.disputed for label in own) else "read",
                 indices={name: value for label in own for name, value in label.indices.items()},
             )
+        elif image in labels.rejected:
+            row = row._replace(label="rejected")
         elif proposed.covers(image):
             row = row._replace(label="pre-labelled")
         rows.append(row)

@@ -19,7 +19,7 @@ SETUP_FILES = {
     # Only what is named here reaches git, so raw files left in the folder cannot.
     ".gitignore": (
         "/*\n!/.dvc/\n!/.dvcignore\n!/.gitignore\n!/*.yaml\n!/*.md\n!/dvc.lock\n"
-        "!/data/\n!/models/\n!/reports/\n/reports/evaluation\n"
+        "!/data/\n!/models/\n!/reports/\n/reports/audit.html\n/reports/evaluation\n"
     ),
     "data/.gitignore": "*\n!.gitignore\n",
     "models/.gitignore": "*\n!.gitignore\n",

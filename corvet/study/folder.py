@@ -23,6 +23,7 @@ class Study:
 
         data = self.root / "data"
         self.inbox = data / "inbox"
+        self.saves = self.inbox / "review"
         self.worksheets = data / "worksheets"
         self.outline_tasks = self.worksheets / "outlines.csv"
         self.outline_files = self.worksheets / "outlines"
@@ -43,6 +44,7 @@ class Study:
 
         self.reports = self.root / "reports"
         self.audit = self.reports / "agreement.json"
+        self.audit_page = self.reports / "audit.html"
         self.verdict = self.reports / "gate.json"
         self.loss = _for_each_kind(self.reports / "loss.csv")
         self.evaluation = self.reports / "evaluation"

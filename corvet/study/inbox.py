@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from corvet.documents import Record
 from corvet.errors import BadFileError, CorvetError
-from corvet.files import file_digest, walk
+from corvet.files import ANNOTATION_SUFFIXES, file_digest, walk
 from corvet.labels.formats.mask_folders import is_mask
 from corvet.study import dogheart
 from corvet.study.folder import Study, make_private
@@ -49,7 +49,7 @@ class InboxFile(NamedTuple):
     @property
     def is_image(self) -> bool:
         """Content decides what an image is, so any other file is tried as one."""
-        labels = self.name.lower().endswith((".mat", ".json")) or is_mask(self.origin)
+        labels = self.name.lower().endswith(ANNOTATION_SUFFIXES) or is_mask(self.origin)
         return not (self.is_table or labels)
 
     def unchanged_path(self, study: Study) -> Path:

@@ -1,6 +1,7 @@
 """The manifest: every stored image, by pseudonym alone."""
 
 from collections import defaultdict
+from collections.abc import Container
 from typing import Literal
 
 from corvet.documents import Document, Record
@@ -19,6 +20,10 @@ class Entry(Document):
     patient_ids: tuple[str, ...] = ()  # every pseudonym that a table gave it
     site: str | None = None  # a pseudonym
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
 
 class Manifest(Record):
     key_check: str | None = None  # tells whether a key is the one that made the pseudonyms
@@ -33,6 +38,10 @@ class Manifest(Record):
         for image, entry in self.images.items():
             images[entry.patient].append(image)
         return images
+
+    def without(self, images: Container[str]) -> "Manifest":
+        kept = {image: entry for image, entry in self.images.items() if image not in images}
+        return self.model_copy(update={"images": kept})
 
     def learnable(self, image: str) -> bool:
         return image in self.images and self.images[image].split not in UNSEEN

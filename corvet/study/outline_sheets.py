@@ -2,16 +2,14 @@
 
 import os
 
-from corvet.images.outlines import simplified
 from corvet.labels.formats.labelme import SUFFIX, encode
-from corvet.labels.reads import as_arrays, named_outlines
+from corvet.labels.formats.sheets import Export
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
+from corvet.study.offers import handout
 from corvet.study.prelabels import Proposals
 from corvet.study.tasks import Task
 from corvet.tables import write_table
-
-HANDY = 0.006  # of a region's size: this tolerance leaves few enough corners to drag
 
 
 def write_outline_sheets(
@@ -22,10 +20,9 @@ def write_outline_sheets(
     def content(image: str, proposals: Proposals) -> bytes | None:
         if image not in proposals.images or image not in manifest.images:
             return None
-        drawn, entry = as_arrays(proposals.images[image].regions), manifest.images[image]
-        outlines = named_outlines({name: simplified(one, HANDY) for name, one in drawn.items()})
+        drawn, entry = handout(proposals.images[image]), manifest.images[image]
         film = os.path.relpath(study.image(image), study.outline_files)
-        return encode(outlines, film, (entry.height, entry.width), prelabel=True)
+        return encode(Export(film, entry.shape, drawn, prelabel=True))
 
     for path in list(study.outline_files.glob(f"*{SUFFIX}")):
         if path.read_bytes() == content(path.stem, earlier):

@@ -22,6 +22,12 @@ class ReaderParams(Document):
     exclude: dict[str, str]
 
 
+class ReviewParams(Document):
+    double_share: float = Field(ge=0, le=1)
+    repeat_share: float = Field(ge=0, le=1)
+    repeat_after_days: float = Field(ge=0, le=3650)
+
+
 class EchoParams(Document):
     max_days: int = Field(ge=0, le=3650)
 
@@ -65,6 +71,7 @@ class Params(Document):
     protocol: str
     ingest: IngestParams
     readers: ReaderParams
+    review: ReviewParams
     echo: EchoParams
     prelabel: AnyRecipe
     prelabel_regions: AnyRecipe

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from corvet.errors import BadFileError
-from corvet.images import spaces
-from corvet.labels.formats.detect import holds_points, holds_regions, read_points, read_regions
-from corvet.labels.reads import Read, Reads, as_arrays, in_order
+from corvet.labels.formats.detect import holds_reads, read_annotations
+from corvet.labels.formats.geometry import off_the_film
+from corvet.labels.reads import Read, Reads
 from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
 from corvet.study import claims, patients
@@ -18,19 +18,19 @@ from corvet.study.inbox import InboxFile, listing
 from corvet.study.ledger import Ledger
 from corvet.study.manifest import Manifest
 from corvet.study.matching import NoMatchError
+from corvet.study.offers import traced_to_offers
 from corvet.study.store import Problem, Store, open_store, original_names, replace_problems
 from corvet.tables import has_columns
-
-# Tools differ by a pixel on where the image starts.
-FRAME_MARGIN = 1.5
 
 
 def import_reads(study: Study, manifest: Manifest) -> tuple[list[Read], list[Problem]]:
     with open_store(study) as store:
         ledger = Ledger(store, Reads.load(study.reads))
         files = [file for file in listing(store) if not file.is_image]
-        problems = claims.submit(study, store, "read", files, partial(_parse, study.protocol))
-        accept = Intake(store, ledger, manifest, study.protocol).accept
+        problems = claims.submit(
+            study, store, "read", files, partial(_parse, study.protocol, store)
+        )
+        accept = Intake(store, ledger, manifest).accept
         problems += claims.settle(store, "read", manifest.images, accept)
         problems += _unfinished(store, ledger, study.protocol)
         replace_problems(store, "import_reviews", problems)
@@ -52,11 +52,9 @@ def _unfinished(store: Store, ledger: Ledger, protocol: Protocol) -> list[Proble
     ]
 
 
-def _parse(protocol: Protocol, path: Path, file: InboxFile) -> Parsed:
-    if holds_regions(file.origin):
-        found = read_regions(path, file.origin, protocol)
-    elif holds_points(path):
-        found = read_points(path, protocol)
+def _parse(protocol: Protocol, store: Store, path: Path, file: InboxFile) -> Parsed:
+    if holds_reads(path, file.origin):
+        found = traced_to_offers(store, read_annotations(path, protocol, file.origin))
     elif has_columns(path, patients.COLUMNS) or describes_films(path) or is_echo(path):
         return Parsed()
     else:
@@ -68,7 +66,7 @@ def _parse(protocol: Protocol, path: Path, file: InboxFile) -> Parsed:
         )
     parsed = Parsed(refusals=found.refusals, notes=found.notes)
     for annotation in found.annotations:
-        reader = annotation.reader or file.reader or UNNAMED_READER
+        reader = annotation.reader or file.reader or found.account or UNNAMED_READER
         read = Read.of(annotation, protocol, reader=reader)
         parsed.claims.append(Claim(annotation.image, file.site, read.model_dump_json()))
     return parsed
@@ -77,10 +75,8 @@ def _parse(protocol: Protocol, path: Path, file: InboxFile) -> Parsed:
 class Intake:
     """Turns a matched claim into a read, unless something shows that it may be a mistake."""
 
-    def __init__(
-        self, store: Store, ledger: Ledger, manifest: Manifest, protocol: Protocol
-    ) -> None:
-        self._ledger, self._manifest, self._protocol = ledger, manifest, protocol
+    def __init__(self, store: Store, ledger: Ledger, manifest: Manifest) -> None:
+        self._ledger, self._manifest = ledger, manifest
         self._image_of: dict[tuple[str, str, str], str] = {}
         self._in_batch: dict[tuple[str, str], list[Kept]] = defaultdict(list)
         for claim in claims.kept(store, "read", matched=True):
@@ -88,7 +84,7 @@ class Intake:
 
     def accept(self, claim: Kept) -> str | None:
         read = _read_of(claim)
-        (self._check_frame if read.points else self._check_outline)(read)
+        self._check_frame(read)
         self._check_history(claim, read)
         self._remember(claim)
         if self._ledger.append(read):
@@ -104,26 +100,8 @@ class Intake:
             self._in_batch[claim.batch, claim.image].append(claim)
 
     def _check_frame(self, read: Read) -> None:
-        entry, points = self._manifest.images[read.image], in_order(read.points, self._protocol)
-        within = spaces.inside(points, (entry.height, entry.width), margin=FRAME_MARGIN)
-        if not within.all():
-            raise NoMatchError(
-                f"{list(self._protocol.landmarks)[within.argmin()]} lies outside the image, which "
-                f"is {entry.width} x {entry.height}. Give points in its own pixels and add it again"
-            )
-        if max(points.max(axis=0) - points.min(axis=0)) <= 1:
-            raise NoMatchError("the points span one pixel at most. Give pixels, not fractions")
-
-    def _check_outline(self, read: Read) -> None:
-        entry, (height, width) = self._manifest.images[read.image], read.shape or (0, 0)
-        if (height, width) != (entry.height, entry.width):
-            raise NoMatchError(
-                f"drawn on {width} x {height} pixels, and the image is {entry.width} x "
-                f"{entry.height}. Save it at the image's own size"
-            )
-        for name, outline in as_arrays(read.regions).items():
-            if not spaces.inside(outline, (height, width), margin=FRAME_MARGIN).all():
-                raise NoMatchError(f"{name} runs outside the image. Draw it again")
+        if problem := off_the_film(read, self._manifest.images[read.image].shape):
+            raise NoMatchError(problem)
 
     def _check_history(self, claim: Kept, read: Read) -> None:
         earlier = self._image_of.get((claim.origin, claim.reference, claim.content), claim.image)

@@ -35,6 +35,7 @@ class Status(Document):
     patients: int
     labelled: int
     disputed: int
+    rejected: int
     linked_patients: int
     splits: dict[str, int]
     synthetic: bool
@@ -60,6 +61,7 @@ def status(study: Study) -> Status:
         patients=len(manifest.patients()),
         labelled=len(labels.images),
         disputed=labels.disputed,
+        rejected=len(labels.rejected),
         linked_patients=len(linked_patients(splits, manifest)),
         splits=dict(sorted(Counter(splits.of(one, manifest) for one in manifest.images).items())),
         synthetic=manifest.synthetic,

@@ -33,6 +33,8 @@ CREATE TABLE IF NOT EXISTS claims (
 -- When a read arrived is kept here alone, since a clock time would make equal snapshots differ.
 CREATE TABLE IF NOT EXISTS reads (
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, content, received DEFAULT CURRENT_TIMESTAMP);
+-- A hash of each pre-label that readers were offered, and the images whose export held one.
+CREATE TABLE IF NOT EXISTS offers (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS problems (stage, file, reason, refused);
 PRAGMA user_version = {FORMAT};
 COMMIT;

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from corvet.files import file_digest
 from corvet.study.folder import Study, make_private
+from corvet.study.offers import handout
 from corvet.study.tasks import Task
 from corvet.tables import write_table
 
@@ -35,6 +36,7 @@ def _name(path: Path) -> str:
 def _rows(study: Study, tasks: list[Task]) -> Iterator[tuple[object, ...]]:
     for image, task, original, proposal in tasks:
         shown = "prelabel" if proposal else "nothing"
+        points = handout(proposal).points if proposal else {}
         for landmark in study.protocol.landmarks:
-            point = [round(v, 1) for v in proposal.points[landmark]] if proposal else [None, None]
+            point = points.get(landmark, (None, None))
             yield image, None, landmark, *point, shown, task, original

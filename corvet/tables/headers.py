@@ -10,7 +10,8 @@ from corvet.tables.layouts import Layout, Row, read_layouts
 ALIASES = (
     ("image", "file", "filename", "image_name", "image_id", "image_file", "image_path", "path"),
     ("reader", "rater", "observer", "annotator", "reader_id", "reader_name", "rater_id"),
-    ("landmark", "point", "keypoint", "landmark_name", "point_name"),
+    ("landmark", "point", "keypoint", "landmark_name", "point_name", "region"),
+    ("session", "occasion", "reading"),
     ("patient", "patient_id", "dog_id", "animal_id"),
     ("x", "x_px"),
     ("y", "y_px"),

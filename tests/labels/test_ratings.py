@@ -31,11 +31,11 @@ def test_a_known_index_is_used_alone(load):
 
 
 def test_otherwise_every_numeric_column_is_an_index(load):
-    text = "image,reader,vlas,rlad,remark\n1,2,2.1,0.5,fine\n"
-    assert list(load(text).indices) == ["vlas", "rlad"]
+    text = "image,reader,mlad,rlad,remark\n1,2,2.1,0.5,fine\n"
+    assert list(load(text).indices) == ["mlad", "rlad"]
     with pytest.raises(BadFileError, match="no column of ratings"):
         load(text, load_protocol("vhs"))
-    with pytest.raises(BadFileError, match="line 3, column vlas: 'two'"):
+    with pytest.raises(BadFileError, match="line 3, column mlad: 'two'"):
         load(text + "2,2,two,0.5,\n")
 
 

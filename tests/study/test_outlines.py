@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from corvet.labels.audit import examine
 from corvet.labels.consensus import Labels
 from corvet.labels.gate import Verdict
 from corvet.labels.ratings import load_ratings
@@ -133,7 +134,7 @@ def test_readers_are_averaged_and_audited_alike_in_a_study_and_loose(bench, raw)
     assert (audit.overlaps[1].region, audit.overlaps[1].n) == ("t4", 30)
     assert audit.overlaps[1].dice == pytest.approx(2 / 2.01, abs=0.003)
     loose = load_ratings([raw / "ana", raw / "bo"])
-    assert loose.overlaps == audit.overlaps
+    assert examine(loose.kinds["regions"], loose.protocol_of("regions")).overlaps == audit.overlaps
     assert loose.indices["ahvi3"]["ana"]["0"] == pytest.approx(
         np.pi * 14 * 30 * 60 / 8000, rel=1e-3
     )

@@ -3,11 +3,14 @@
 import numpy as np
 
 from corvet.arrays import Outline, Points
+from corvet.images import spaces
+from corvet.labels.reads import Read, as_arrays
 from corvet.protocol.model import Protocol
 from corvet.tables import name_key, quoted
 
 MAX_COORDINATE = 1_000_000
 MIN_AREA = 9  # square pixels
+FRAME_MARGIN = 1.5  # tools differ by a pixel on where the image starts
 
 
 def unmeasurable(points: Points, protocol: Protocol) -> str | None:
@@ -36,6 +39,25 @@ def unusable(outline: Outline, region: str) -> str | None:
         return f"{region} covers under {MIN_AREA} pixels. Draw it in the image's own pixels"
     if abs(area - inside) > 0.05 * inside:
         return f"the outline of {region} crosses itself. Draw it again"
+    return None
+
+
+def off_the_film(read: Read, shape: tuple[int, int]) -> str | None:
+    """Why a read cannot be of a film of this shape, with the fix; None where it can."""
+    size = f"{shape[1]} x {shape[0]}"
+    if read.shape and read.shape != shape:
+        drawn = f"{read.shape[1]} x {read.shape[0]}"
+        return f"drawn on {drawn} pixels, and the image is {size}. Save it at the image's own size"
+    for name, outline in as_arrays(read.regions).items():
+        if not spaces.inside(outline, shape, margin=FRAME_MARGIN).all():
+            return f"{name} runs outside the image. Draw it again"
+    if not len(points := np.array(list(read.points.values()))):
+        return None
+    if not (within := spaces.inside(points, shape, margin=FRAME_MARGIN)).all():
+        name = list(read.points)[within.argmin()]
+        return f"{name} lies outside the image, which is {size}. Give points in its own pixels"
+    if np.ptp(points, axis=0).max() <= 1:
+        return "the points span one pixel at most. Give pixels, not fractions"
     return None
 
 

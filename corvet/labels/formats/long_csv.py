@@ -1,6 +1,7 @@
-"""A table of points, one row a landmark: image, landmark, x, y, and maybe reader, shown, time."""
+"""A table with a row for each landmark, and for each corner of a region in turn."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -11,14 +12,16 @@ import numpy as np
 
 from corvet.arrays import Points
 from corvet.errors import BadFileError
-from corvet.labels.annotation import Annotation, AnnotationFile, Shown
-from corvet.labels.formats.geometry import unmeasurable
+from corvet.labels.annotation import Annotation, AnnotationFile, Purpose, Shown
+from corvet.labels.formats.geometry import unmeasurable, unusable
+from corvet.labels.formats.sheets import Export
 from corvet.names import plain_name
 from corvet.protocol.model import Protocol
-from corvet.tables import is_missing, name_key, quoted, read_table
+from corvet.tables import is_missing, name_key, quoted, read_table, write_table
 
 COLUMNS = ("image", "landmark", "x", "y")
-OPTIONAL = ("reader", "shown", "time")
+OPTIONAL = ("reader", "shown", "time", "session")
+SESSIONS = "Write 1 for a first read, or 2 for a repeat"
 
 
 class _Row(NamedTuple):
@@ -29,6 +32,7 @@ class _Row(NamedTuple):
     point: tuple[float, float]
     shown: str
     time: str
+    session: str
     fault: str | None  # in x or y
 
 
@@ -57,13 +61,13 @@ def _rows(path: Path) -> list[_Row]:
     table = read_table(path, columns=COLUMNS, optional=OPTIONAL)
     if not len(table):
         raise BadFileError(path, "no rows under the header. Add one row a landmark")
-    readers, shown, times = (
+    readers, *stated = (
         table.text(name) if name in table else [""] * len(table) for name in OPTIONAL
     )
     names = [plain_name(text) for text in readers] if "reader" in table else [None] * len(table)
     faults: dict[int, str] = {}
     points = zip(*(table.numbers(axis, faults=faults).tolist() for axis in "xy"), strict=True)
-    columns = table.lines, table.text("image"), names, table.text("landmark"), points, shown, times
+    columns = table.lines, table.text("image"), names, table.text("landmark"), points, *stated
     by_row = map(faults.get, range(len(table)))
     return [_Row(*cells) for cells in zip(*columns, by_row, strict=True)]
 
@@ -76,39 +80,60 @@ def _by_image(rows: list[_Row]) -> dict[str, list[_Row]]:
 
 
 def _add_image(result: AnnotationFile, rows: list[_Row], protocol: Protocol) -> None:
-    reads = defaultdict(list)
+    reads, regions = defaultdict(list), {name_key(name): name for name in protocol.regions}
     for row in rows:
-        reads[row.reader].append(row)
-    if blank := reads.pop("", None):
+        if row.reader != "":
+            reads[row.reader, row.session, regions.get(name_key(row.landmark), "")].append(row)
+    if blank := [row for row in rows if row.reader == ""]:
         result.refusals.append(
             f"{_lines(blank)}: image {quoted(blank[0].image)} is only partly signed. "
             "Put the reader's name on every row of the read"
         )
-    for own in reads.values():
-        if blank and len(own) < len(protocol.landmarks):
+    for (*_, region), own in reads.items():
+        if blank and (region or len(own) < len(protocol.landmarks)):
             continue  # the signed part of the read that was just refused
         try:
-            result.annotations.append(_annotation(own, protocol))
+            result.annotations.append(_annotation(own, region, protocol))
         except _BadReadError as error:
             by = f" by {quoted(own[0].reader)}" if own[0].reader else ""
             result.refusals.append(f"{_lines(own)}, image {quoted(own[0].image)}{by}: {error}")
 
 
-def _annotation(rows: list[_Row], protocol: Protocol) -> Annotation:
-    points = _points(rows, protocol)
-    if problem := unmeasurable(points, protocol):
+def _annotation(rows: list[_Row], region: str, protocol: Protocol) -> Annotation:
+    for row in rows:
+        if row.fault or any(map(math.isnan, row.point)):
+            lacking = f"{row.landmark} on line {row.line} lacks x or y. Fill in both"
+            raise _BadReadError(row.fault or lacking)
+    points = np.array([row.point for row in rows]) if region else _points(rows, protocol)
+    if problem := unusable(points, region) if region else unmeasurable(points, protocol):
         raise _BadReadError(problem)
-    return Annotation(rows[0].image, rows[0].reader, points, _shown(rows), _time(rows))
+    if not (purpose := purpose_of(rows[0].session)):
+        raise _BadReadError(f"the session is {quoted(rows[0].session)}. {SESSIONS}")
+    stated = _shown(rows), _time(rows), region
+    return Annotation(rows[0].image, rows[0].reader, points, *stated, purpose=purpose)
+
+
+def purpose_of(session: str) -> Purpose | None:
+    purposes: dict[str, Purpose] = {"1": "read", "2": "repeat"}
+    return "read" if is_missing(session) else purposes.get(re.sub(r"[.,]0+$", "", session))
+
+
+def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
+    """Pre-labels get a blank `reader` column, so that they count only once they are signed."""
+    unsigned = any(one.prelabel for one in exports)
+    rows = [
+        (one.film, name, x, y, *(None, "prelabel") * unsigned)
+        for one in exports
+        for name, corners in one.parts
+        for x, y in corners
+    ]
+    write_table(folder / "reads.csv", (*COLUMNS, *OPTIONAL[:2] * unsigned), rows)
 
 
 def _points(rows: list[_Row], protocol: Protocol) -> Points:
     placed: dict[str, _Row] = {}
     for row in rows:
         name = _landmark(row, protocol)
-        if row.fault:
-            raise _BadReadError(row.fault)
-        if any(map(math.isnan, row.point)):
-            raise _BadReadError(f"{name} on line {row.line} lacks x or y. Fill in both")
         if (first := placed.setdefault(name, row)).point != row.point:
             where = f"lines {first.line} and {row.line}"
             raise _BadReadError(f"{name} is repeated with different values on {where}. Keep one")

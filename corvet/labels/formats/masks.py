@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from corvet.arrays import Pixels
+from corvet.arrays import Outline, Pixels
 from corvet.errors import BadFileError
 from corvet.images import outlines
 from corvet.images.decode import decode
@@ -31,18 +31,25 @@ def read(path: Path, protocol: Protocol, region: str | None) -> AnnotationFile:
         raise BadFileError(path, "the mask is empty. Draw the region, or take the file out")
     image, result = re.sub(r"(?i)[_\- ]mask$", "", path.stem), AnnotationFile()
     for name, mask in masks.items():
-        rings = outlines.of_mask(mask) or [np.zeros((3, 2))]
-        areas = [cv2.contourArea(ring.astype(np.float32)) for ring in rings]
-        if sum(areas[1:]) > STRAY * areas[0]:
-            result.refusals.append(f"{name} is in {len(rings)} pieces. Draw it as one")
-        elif problem := unusable(rings[0], name):
-            result.refusals.append(problem)
+        try:
+            outline = one_outline(mask, name)
+        except ValueError as error:
+            result.refusals.append(str(error))
         else:
-            outline = outlines.simplified(rings[0])
             result.annotations.append(
                 Annotation(image, None, outline, region=name, shape=mask.shape)
             )
     return result
+
+
+def one_outline(mask: outlines.Mask, name: str) -> Outline:
+    rings = outlines.of_mask(mask) or [np.zeros((3, 2))]
+    areas = [cv2.contourArea(ring.astype(np.float32)) for ring in rings]
+    if sum(areas[1:]) > STRAY * areas[0]:
+        raise ValueError(f"{name} is in {len(rings)} pieces. Draw it as one")
+    if problem := unusable(rings[0], name):
+        raise ValueError(problem)
+    return outlines.simplified(rings[0])
 
 
 def _numbered(path: Path, pixels: Pixels, protocol: Protocol) -> dict[str, outlines.Mask]:

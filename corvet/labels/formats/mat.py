@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from corvet.arrays import Floats, Points
-from corvet.errors import BadFileError
+from corvet.errors import BadFileError, CorvetError
 from corvet.labels.annotation import Annotation, AnnotationFile
 from corvet.labels.formats.geometry import unmeasurable
 from corvet.labels.formats.mat_layout import small_real_arrays
+from corvet.labels.formats.sheets import Export
+from corvet.labels.reads import in_order
 from corvet.protocol.load import load_protocol
 from corvet.protocol.model import Protocol
 
@@ -36,6 +38,18 @@ def read(path: Path, protocol: Protocol) -> AnnotationFile:
         return AnnotationFile(refusals=[problem])
     vhs = dogheart.measure(stored_points)[dogheart.main_index]
     return AnnotationFile([Annotation(path.stem, None, points)], notes=_doubts(variables, vhs))
+
+
+def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
+    from scipy.io import savemat
+
+    dogheart = load_protocol(PROTOCOL)
+    if set(protocol.landmarks) != set(dogheart.landmarks):
+        raise CorvetError("A .mat file holds the six VHS points alone. Choose another --format.")
+    for one in (one for one in exports if one.drawn.points):
+        points = in_order(one.drawn.points, dogheart)
+        content = {"six_points": points, "VHS": [[dogheart.measure(points)[dogheart.main_index]]]}
+        savemat(folder / f"{Path(one.film).stem}{SUFFIX}", content)
 
 
 def _load(path: Path) -> dict[str, Floats]:

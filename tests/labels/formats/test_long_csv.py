@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from corvet.errors import BadFileError
-from corvet.labels.formats.detect import holds_points, read_points
+from corvet.labels.formats.detect import holds_reads, read_annotations
 from corvet.protocol.load import load_protocol
 
 VHS = load_protocol("vhs")
@@ -19,8 +19,8 @@ def rows(image="a.png", reader="ann", shown="", time=""):
 def read(tmp_path):
     def read(text, header=HEADER):
         (tmp_path / "points.csv").write_text(header + text)
-        assert holds_points(tmp_path / "points.csv")
-        return read_points(tmp_path / "points.csv", VHS)
+        assert holds_reads(tmp_path / "points.csv")
+        return read_annotations(tmp_path / "points.csv", VHS)
 
     return read
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.io import savemat
 
 from corvet.errors import BadFileError
-from corvet.labels.formats.detect import holds_points, read_points
+from corvet.labels.formats.detect import holds_reads, read_annotations
 from corvet.protocol.load import load_protocol
 
 VHS = load_protocol("vhs")
@@ -17,7 +17,7 @@ def path(tmp_path):
 
 def read(path, protocol=VHS, **variables):
     savemat(path, variables, appendmat=False)
-    return read_points(path, protocol)
+    return read_annotations(path, protocol)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.uint8])
@@ -26,7 +26,7 @@ def test_six_points_are_one_read_of_the_files_stem(path, dtype):
     (annotation,) = found.annotations
     assert (annotation.image, annotation.reader, found.notes) == ("012.v2", None, [])
     assert VHS.measure(annotation.points) == {"vhs": 10}
-    assert holds_points(path)
+    assert holds_reads(path)
 
 
 def test_a_stored_value_that_disagrees_is_noted(path):
@@ -68,7 +68,7 @@ def test_damaged_and_hdf5_files_are_refused(path):
     for content, message in [(b"", "damaged"), (whole[:-20], "damaged"), (version_73, "v7.3")]:
         path.write_bytes(content)
         with pytest.raises(BadFileError, match=message):
-            read_points(path, VHS)
+            read_annotations(path, VHS)
 
 
 @pytest.mark.parametrize("position", [145, 192, 193])  # the complex flag, and the type code
@@ -78,19 +78,19 @@ def test_damage_that_would_crash_scipy_is_refused(path, position):
     content[position] = 200
     path.write_bytes(content)
     with pytest.raises(BadFileError, match="damaged"):
-        read_points(path, VHS)
+        read_annotations(path, VHS)
 
 
 def test_compressed_files_and_other_variables_are_fine(path):
     variables = {"who": {"name": "ann"}, "film": np.eye(99), "six_points": POINTS, "VHS": "ten"}
     savemat(path, variables, appendmat=False, do_compression=True)
-    found = read_points(path, VHS)
+    found = read_annotations(path, VHS)
     np.testing.assert_array_equal(found.annotations[0].points, POINTS)
     assert "not one number" in found.notes[0]
 
 
 @pytest.mark.parametrize(("name", "vhs"), [("1420", 11.2233), ("1479", 9.3344), ("1530", 9.8765)])
 def test_dogheart_labels(shared, name, vhs):
-    found = read_points(shared / "dogheart" / "Labels" / f"{name}.mat", VHS)
+    found = read_annotations(shared / "dogheart" / "Labels" / f"{name}.mat", VHS)
     assert VHS.measure(found.annotations[0].points)["vhs"] == pytest.approx(vhs, abs=1e-4)
     assert not found.notes

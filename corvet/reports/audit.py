@@ -1,0 +1,63 @@
+"""The audit of readers as one self-contained page."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corvet.images.decode import decode
+from corvet.labels.audit import Audit
+from corvet.labels.readings import Reading, ratings, shared
+from corvet.protocol.model import Protocol
+from corvet.reports import plots
+from corvet.reports.overlay import EACH, compared
+from corvet.reports.pages import render, save_page
+
+PLOTTED = 6  # pairs of readers, those who share most images
+
+
+class Audited(NamedTuple):
+    audit: Audit
+    protocol: Protocol | None
+    readings: list[Reading]
+
+
+def write_page(
+    path: Path, parts: list[Audited], films: dict[str, Path], *, synthetic: bool
+) -> None:
+    sections = [_section(part, films) for part in parts if part.audit.indices]
+    body = render(
+        __file__, sections=sections, synthetic=synthetic, colours=lambda: cycle(EACH), zip=zip
+    )
+    save_page(path, body, title="Audit of readers", synthetic=synthetic)
+
+
+def _section(part: Audited, films: dict[str, Path]) -> dict[str, object]:
+    audit, protocol, readings = part
+    first, main = [one for one in readings if one.read.purpose == "read"], next(iter(audit.indices))
+    titles = {name: index.title for name, index in protocol.indices.items()} if protocol else {}
+    by_image, overlays = shared(one for one in first if main in one.indices), {}
+    for image in (one.image for one in audit.worst):
+        if protocol and all(read.placed for read, _ in by_image[image]):
+            pixels = decode(films[image]).pixels if image in films else None
+            overlays[image] = compared(pixels, [read for read, _ in by_image[image]], protocol)
+    return {
+        "audit": audit,
+        "titles": {name: titles.get(name, name) for name in audit.indices},
+        "title": titles.get(main, main),
+        "plots": list(_plots(audit, first, main, titles.get(main, main))),
+        "overlays": overlays,
+    }
+
+
+def _plots(audit: Audit, first: list[Reading], index: str, title: str) -> Iterator[bytes]:
+    values = ratings(first, index)
+    for pair in sorted(audit.indices[index].pairs, key=lambda pair: -pair.n)[:PLOTTED]:
+        images = sorted(values[pair.a].keys() & values[pair.b].keys())
+        a, b = (
+            np.array([values[reader][image] for image in images]) for reader in (pair.a, pair.b)
+        )
+        figure = plots.bland_altman(a, b, pair.bland_altman, title=title, names=(pair.a, pair.b))
+        yield plots.as_png(figure, dpi=110)

@@ -1,0 +1,1 @@
+"""The review app: a local web page on which readers label images."""

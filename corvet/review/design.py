@@ -1,0 +1,54 @@
+"""The study design: which images are read twice, which blind, and in what order."""
+
+from datetime import UTC, datetime, timedelta
+
+from corvet.labels.reads import Drawing, Read, moment
+from corvet.protocol.model import Kind
+from corvet.stats.splits import lot
+from corvet.study.manifest import Manifest
+from corvet.study.offers import handout
+from corvet.study.params import Params
+from corvet.study.prelabels import Prelabels
+
+
+class Design:
+    def __init__(self, manifest: Manifest, prelabels: Prelabels, params: Params) -> None:
+        self._manifest, self._prelabels, self._settings = manifest, prelabels, params.review
+        lots = {
+            i: lot("double", i) for i, one in manifest.images.items() if one.split != "external"
+        }
+        self._images = sorted(lots, key=lots.__getitem__)
+        count = sum(value < params.review.double_share for value in lots.values())
+        # Enough for an audit, unless that would take most of a small study's pre-labels away.
+        if params.review.double_share and len(lots) >= 2 * params.gate.min_images:
+            count = max(count, params.gate.min_images)
+        self.doubled = dict.fromkeys(self._images[:count])
+
+    def order(self, kind: Kind) -> list[str]:
+        """The pipeline's order of usefulness, with the test images spread evenly through it."""
+        learnable = self._manifest.learnable
+        useful = (
+            self._prelabels.of(kind).reading_order or self._prelabels.of("points").reading_order
+        )
+        others = sorted(self._images)
+        streams = (
+            list(dict.fromkeys(filter(learnable, [*useful, *others]))),
+            [image for image in others if not learnable(image)],
+        )
+        places = {image: n / len(stream) for stream in streams for n, image in enumerate(stream)}
+        return sorted(places, key=places.__getitem__)
+
+    def prelabel(self, image: str, kind: Kind) -> Drawing | None:
+        blind = image in self.doubled or not self._manifest.learnable(image)
+        proposal = None if blind else self._prelabels.of(kind).images.get(image)
+        return handout(proposal) if proposal and (proposal.points or proposal.regions) else None
+
+    def is_doubtful(self, image: str, kind: Kind) -> bool:
+        return bool(self._prelabels.of(kind).images[image].flags)
+
+    def repeats(self, first: Read) -> bool:
+        drawn = lot(f"repeat {first.reader}", first.image) < self._settings.repeat_share
+        return drawn and first.shown == "nothing" and bool(first.time)
+
+    def is_due(self, first: Read) -> bool:
+        return datetime.now(UTC) - moment(first) >= timedelta(self._settings.repeat_after_days)

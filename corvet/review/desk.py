@@ -1,0 +1,121 @@
+"""What the app does for a person: hands out tasks, and takes their work in."""
+
+import secrets
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+from corvet.documents import Document
+from corvet.errors import CorvetError
+from corvet.images.decode import decode
+from corvet.labels.formats.geometry import off_the_film
+from corvet.labels.formats.saves import Save, Work
+from corvet.labels.reads import Drawing, Read
+from corvet.measure.model import Model
+from corvet.protocol.model import Kind
+from corvet.registry.resolve import resolve
+from corvet.review import queues
+from corvet.review.access import Person
+from corvet.review.board import Board
+from corvet.review.queues import Leases, Mode, Other, Task
+from corvet.study.folder import Study
+
+HELD = 3  # images that a page has at hand: the one shown, and those loaded ahead
+
+
+class Wish(Document):
+    mode: Mode
+    kind: Kind
+    had: list[str] = []  # images that this page has skipped or still holds, oldest first
+
+
+class Desk:
+    def __init__(self, root: Path) -> None:
+        self._root, self._lock, self._leases = root, threading.Lock(), Leases()
+        self._saved: list[Read] = []  # since the board began to load
+        self._seen: list[int] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Load the study again if a run has changed it. Readers are served meanwhile."""
+        study = Study(self._root)
+        watched = study.params_file, study.manifest, study.reads, study.prelabels
+        if (seen := [path.stat().st_mtime_ns for path in watched if path.exists()]) == self._seen:
+            return
+        with self._lock:
+            self._saved = []
+        board = Board(study)
+        with self._lock:
+            board.add(self._saved)
+            self.study, self.board, self._seen = study, board, seen
+
+    def next(self, person: Person, wish: Wish) -> Task | None:
+        kind, had = wish.kind, set(wish.had)
+        if kind not in self.board.protocol.kinds:
+            raise CorvetError(f"The protocol has no {kind}.")
+        with self._lock:
+            board = self.board
+            if wish.mode == "adjudicate":
+                queue = queues.to_adjudicate(board, kind) if person.adjudicates else iter(())
+            elif wish.mode == "compare":
+                queue = queues.to_compare(board, kind, person.name)
+            else:
+                queue = queues.to_read(
+                    board, kind, person.name, self._leases.of_others(kind, person.name)
+                )
+            if not (found := next((pair for pair in queue if pair[0] not in had), None)):
+                return None
+            if wish.mode == "adjudicate":
+                return queues.adjudication(board, kind, found[0])
+            if wish.mode == "read":
+                self._leases.hold(kind, person.name, [*wish.had, found[0]][-HELD:])
+                return queues.reading(board, kind, *found)
+            (own,) = (read for read in board.latest(found[0], kind) if read.reader == person.name)
+        return self._comparison(own, kind)
+
+    def save(self, person: Person, work: Work) -> None:
+        if work.purpose == "adjudication" and not person.adjudicates:
+            raise CorvetError("Only an adjudicator settles a dispute.")
+        protocol, size = self.board.protocol, self.size(work.image)
+        now = datetime.now(UTC)
+        save = Save(**dict(work), reader=person.name, time=now.isoformat(), size=size)
+        found = save.annotations(protocol)
+        reads = [Read.of(one, protocol, reader=person.name) for one in found.annotations]
+        faults = [*found.refusals, *filter(None, (off_the_film(read, size) for read in reads))]
+        if faults or not reads or len(work.regions) not in (0, len(protocol.regions)):
+            raise CorvetError(f"Not saved: {faults[0] if faults else 'the read is not finished'}.")
+        save.save(
+            self.study.saves / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(4)}.json", indent=None
+        )
+        reads = [read.model_copy(update={"image": work.image}) for read in reads]
+        with self._lock:
+            self._saved += reads
+            self.board.add(reads)
+
+    def size(self, image: str) -> tuple[int, int]:
+        if image not in self.board.manifest.images:
+            raise CorvetError("The study has no such image.")
+        return self.board.manifest.images[image].shape
+
+    def _comparison(self, own: Read, kind: Kind) -> Task:
+        for name in ("champion", "candidate", "prelabel"):
+            with suppress(CorvetError):
+                folder = resolve(name, self._root)
+                model = _model(folder, folder.stat().st_mtime_ns)
+                if kind in model.protocol.kinds:
+                    break
+        else:
+            raise CorvetError(f"The study has no model of {kind} yet. Use `corvet run`.")
+        found = model.measure(decode(self.study.image(own.image)).pixels)
+        refused = found.flags or (kind == "regions" and found.region_flags)
+        text = f"not measured: {found.reason}" if refused else ""
+        other = Other(name=f"Model ({name})", text=text, **{kind: getattr(found, kind)})
+        drawing = Drawing(points=own.points, regions=own.regions)
+        return Task(image=own.image, size=self.size(own.image), drawing=drawing, others=[other])
+
+
+@lru_cache(maxsize=2)
+def _model(folder: Path, changed: int) -> Model:
+    return Model(folder)

@@ -1,0 +1,111 @@
+"""What each person is given next."""
+
+import time
+from collections.abc import Iterator
+from typing import Literal
+
+from corvet.documents import Document
+from corvet.labels.annotation import Purpose, Shown
+from corvet.labels.reads import Drawing, Read
+from corvet.protocol.model import Kind
+from corvet.review.board import Board, Standing
+from corvet.stats.splits import lot
+
+Mode = Literal["read", "adjudicate", "compare"]
+
+LEASE_SECONDS = 1800  # for which an image on someone's screen counts as theirs
+UNREAD = Standing()
+
+
+class Other(Drawing):
+    name: str
+    text: str = ""
+
+
+class Task(Document):
+    image: str
+    size: tuple[int, int]
+    purpose: Purpose = "read"
+    shown: Shown = "nothing"
+    drawing: Drawing = Drawing()
+    others: list[Other] = []
+    doubtful: bool = False
+
+
+class Leases:
+    """So that two readers at once are not given an image that needs only one."""
+
+    def __init__(self) -> None:
+        self._held: dict[tuple[Kind, str], tuple[float, list[str]]] = {}
+
+    def hold(self, kind: Kind, reader: str, images: list[str]) -> None:
+        self._held[kind, reader] = time.monotonic() + LEASE_SECONDS, images
+
+    def of_others(self, kind: Kind, reader: str) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for (held_kind, holder), (until, images) in self._held.items():
+            if held_kind == kind and holder != reader and until > time.monotonic():
+                for image in images:
+                    found.setdefault(image, set()).add(holder)
+        return found
+
+
+def to_read(
+    board: Board, kind: Kind, reader: str, leased: dict[str, set[str]]
+) -> Iterator[tuple[str, Purpose]]:
+    """Repeats that are due, second reads, and then the unread images."""
+    standings, doubled = board.standings[kind], board.design.doubled
+
+    def is_wanted(image: str) -> bool:
+        standing, twice = standings.get(image, UNREAD), image in doubled
+        if standing.adjudicated or reader in standing.first:
+            return False
+        readers = {name for name, read in standing.first.items() if read.blind or not twice}
+        return len(readers.union(leased.get(image, ())) - board.excluded) <= twice
+
+    for image, first in board.to_repeat[kind, reader].items():
+        if board.design.is_due(first):
+            yield image, "repeat"
+    seconds = doubled.keys() & standings.keys()
+    yield from ((image, "read") for image in doubled if image in seconds and is_wanted(image))
+    for image in board.orders[kind]:
+        if image not in seconds and is_wanted(image):
+            yield image, "read"
+
+
+def to_adjudicate(board: Board, kind: Kind) -> Iterator[tuple[str, Purpose]]:
+    return ((i, "adjudication") for i in board.standings[kind] if board.is_disputed(i, kind))
+
+
+def to_compare(board: Board, kind: Kind, reader: str) -> Iterator[tuple[str, Purpose]]:
+    """The reader's own, newest first, less those that they are still to repeat."""
+    own = [s.first[reader] for s in board.standings[kind].values() if reader in s.first]
+    for read in sorted(own, key=lambda read: -read.number):
+        if not read.rejected and read.image not in board.to_repeat[kind, reader]:
+            yield read.image, "read"
+
+
+def reading(board: Board, kind: Kind, image: str, purpose: Purpose) -> Task:
+    task = Task(image=image, size=board.manifest.images[image].shape, purpose=purpose)
+    if purpose == "read" and (drawing := board.design.prelabel(image, kind)):
+        doubtful = board.design.is_doubtful(image, kind)
+        return task.model_copy(
+            update={"shown": "prelabel", "drawing": drawing, "doubtful": doubtful}
+        )
+    return task
+
+
+def adjudication(board: Board, kind: Kind, image: str) -> Task:
+    """The reads come unnamed and shuffled, so that they are judged and not their readers."""
+    reads = [read for read in board.latest(image, kind) if read.reader not in board.excluded]
+    reads.sort(key=lambda read: lot(read.reader, image))
+    others = [
+        Other(name=f"Read {n}", text=_rejection(read), points=read.points, regions=read.regions)
+        for n, read in enumerate(reads, 1)
+    ]
+    size = board.manifest.images[image].shape
+    return Task(image=image, size=size, purpose="adjudication", shown="prelabel", others=others)
+
+
+def _rejection(read: Read) -> str:
+    return f"rejected: {read.rejected.replace('_', ' ')}" if read.rejected else ""

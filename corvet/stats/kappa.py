@@ -1,0 +1,40 @@
+"""Agreement on classes."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+import numpy as np
+
+from corvet.arrays import Floats
+from corvet.documents import Document
+from corvet.stats.agreement import MIN_IMAGES, Ratings
+
+
+class Kappa(Document):
+    """Cohen's, with linear weights and its large-sample 95% interval."""
+
+    a: str
+    b: str
+    n: int
+    same: float  # the share of images that both put in one class
+    kappa: float
+    low: float
+    high: float
+
+
+def kappas(ratings: Ratings, classify: Callable[[Floats], np.ndarray]) -> Iterator[Kappa]:
+    """For each pair of readers who use more than one class."""
+    for a, b in combinations(sorted(ratings), 2):
+        images = ratings[a].keys() & ratings[b].keys()
+        classes = classify(np.array([[ratings[one][image] for image in images] for one in (a, b)]))
+        if len(images) < MIN_IMAGES or not np.ptp(classes):
+            continue
+        from statsmodels.stats.inter_rater import cohens_kappa
+
+        table = np.zeros((classes.max() + 1,) * 2)
+        np.add.at(table, tuple(classes), 1)
+        with np.errstate(all="ignore"):  # a variance of zero may round to just under it
+            found = cohens_kappa(table, wt="linear")
+        low, high = np.nan_to_num([found.kappa_low, found.kappa_upp], nan=found.kappa).clip(-1, 1)
+        same = np.trace(table) / len(images)
+        yield Kappa(a=a, b=b, n=len(images), same=same, kappa=found.kappa, low=low, high=high)
