@@ -9,8 +9,8 @@ from pathlib import Path
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm")
 ANNOTATION_SUFFIXES = (".mat", ".json", ".xml", ".zip")
 
-# What operating systems and office programs leave in folders.
-CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+# What operating systems and office programs leave in folders, and an export's set-up for its tool.
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "labelling-config.txt", "cvat-labels.txt"}
 
 
 def write_atomically(path: Path, content: bytes) -> None:

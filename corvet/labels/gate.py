@@ -1,6 +1,5 @@
 """Decide whether a study's labels may be trained on."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
@@ -123,8 +122,7 @@ def _doubts(
     elif _under(blind.icc[MAIN_FORM].low, rules):
         yield f"{_overall(blind)}: its lower bound is under {rules.min_icc}."
     else:
-        counts = Counter(name for pair in blind.pairs for name in (pair.a, pair.b) * pair.n)
-        audited = {name for name, count in counts.items() if count >= TELLING}
+        audited = {name for name, count in blind.shared.items() if count >= TELLING}
         alone = [label for label in labels if audited.isdisjoint(label.readers)]
         if names := sorted({name for label in alone for name in label.readers}):
             yield (

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import pairwise
 from statistics import fmean
 from typing import Literal
 
@@ -17,6 +17,8 @@ FEWEST = 10  # images, before a habit is named
 UNCRITICAL = 0.95  # share of pre-labels left untouched
 NOTABLE = 0.5  # of the index's bias tolerance
 SURE = 0.01  # p value. Several readers are tested, and nobody should be named by chance.
+
+Values = dict[str, dict[str, float]]  # by image, then reader
 
 
 class Estimate(Document):
@@ -49,15 +51,19 @@ def habits(readings: list[Reading], index: str) -> list[Habits]:
         image: {read.reader: indices[index] for read, indices in own}
         for image, own in shared(readings).items()
     }
-    leanings, by_reader, found = _leanings(values), defaultdict(list), []
+    by_reader, found = defaultdict(list), []
     for read, _ in readings:
         by_reader[read.reader].append(read)
+    orders = {
+        reader: [read.image for read in oldest_first(reads) if read.image in values]
+        for reader, reads in by_reader.items()
+    }
+    levelled = _levelled(values, orders)
     for reader, reads in sorted(by_reader.items()):
-        images = [values[read.image] for read in oldest_first(reads) if read.image in values]
         gaps = np.array(
             [
-                one[reader] - fmean(one[r] - leanings.get(r, 0) for r in one if r != reader)
-                for one in images
+                values[image][reader] - fmean(v for r, v in levelled[image].items() if r != reader)
+                for image in orders[reader]
             ]
         )
         bias, drift = _line(gaps) if len(gaps) > 2 else (None, None)
@@ -67,7 +73,7 @@ def habits(readings: list[Reading], index: str) -> list[Habits]:
                 reader=reader,
                 reads=len(reads),
                 shared=len(gaps),
-                against=sorted({name for one in images for name in one} - {reader}),
+                against=sorted({name for i in orders[reader] for name in values[i]} - {reader}),
                 bias=bias,
                 drift=drift,
                 assisted=len(assisted),
@@ -77,20 +83,25 @@ def habits(readings: list[Reading], index: str) -> list[Habits]:
     return found
 
 
-def _leanings(values: dict[str, dict[str, float]]) -> dict[str, float]:
-    """Each reader's offset from the median reader, or one biased reader would taint the others."""
-    gaps = defaultdict(list)
-    for one in values.values():
-        for a, b in combinations(one, 2):
-            gaps[a, b].append(one[a] - one[b])
-    if len(readers := sorted({name for pair in gaps for name in pair})) < 3:
-        return {}
-    weights = np.sqrt([len(each) for each in gaps.values()])
-    design = np.array([[(r == a) - (r == b) for r in readers] for a, b in gaps])
-    offsets = np.linalg.lstsq(design * weights[:, None], weights * list(map(fmean, gaps.values())))[
-        0
-    ]
-    return dict(zip(readers, (offsets - np.median(offsets)).tolist(), strict=True))
+def _levelled(values: Values, orders: dict[str, list[str]]) -> Values:
+    """Less each reader's offset and drift from the median reader, or one would taint the others."""
+    columns = {reader: n for n, reader in enumerate(r for r, images in orders.items() if images)}
+    if len(columns) < 3:
+        return values
+    terms: dict[tuple[str, str], np.ndarray] = {}
+    for reader, column in columns.items():
+        for n, image in enumerate(images := orders[reader]):
+            row = terms[image, reader] = np.zeros((2, len(columns)))
+            row[:, column] = 1, ((n + 0.5) / len(images) - 0.5) * (len(images) >= FEWEST)
+    pairs = [(image, *pair) for image, own in values.items() for pair in pairwise(own)]
+    design = [(terms[image, a] - terms[image, b]).ravel() for image, a, b in pairs]
+    gaps = [values[image][a] - values[image][b] for image, a, b in pairs]
+    fit = np.linalg.lstsq(np.array(design), gaps)[0].reshape(2, -1)
+    fit -= np.median(fit, axis=1, keepdims=True)
+    return {
+        image: {r: value - float(np.sum(terms[image, r] * fit)) for r, value in own.items()}
+        for image, own in values.items()
+    }
 
 
 def _line(gaps: np.ndarray) -> tuple[Estimate, Estimate]:

@@ -56,7 +56,8 @@ def miscounts(shared: dict[str, list[Reading]], protocol: Protocol) -> Iterator[
             slips[slip].append(image)
             doubtful |= {slip} if len(placed) == 2 else set()
     for (reader, landmark, way), images in sorted(slips.items()):
-        text = f"{reader} puts {landmark} about a vertebra {way} on {len(images)} of {totals[reader]} shared images."
+        text = f"{reader} puts {landmark} about a vertebra {way}"
+        text += f" on {len(images)} of {totals[reader]} shared images."
         text += " Where only two read it, the other may be long." * (
             (reader, landmark, way) in doubtful
         )

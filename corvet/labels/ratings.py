@@ -93,7 +93,8 @@ def _annotations(file: Path, candidates: list[Protocol], result: LooseRatings) -
         except BadFileError as error:
             errors.append(error)
     if not tried:
-        raise errors[-1]
+        # One that only says that a protocol does not fit is the least telling.
+        raise min(errors, key=lambda error: "protocol" in error.reason)
     found, protocol = max(
         tried, key=lambda one: (len(one[0].annotations), -len(str(one[0].refusals)))
     )

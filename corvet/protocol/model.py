@@ -192,13 +192,13 @@ class Protocol(Document):
         return {name: one.take(outlines, down) for name, one in self.measurements.items()}
 
     def measure_sizes(self, sizes: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
-        """Every index of regions, on a film of this shape; NaN where a size is zero."""
+        """Every index of regions that the film's shape, if known, allows; NaN for a zero size."""
         return {
             name: index.scale
             * math.prod((sizes[one] or np.nan) ** power for one, power in index.powers.items())
             * (index.crop / min(shape) if index.crop else 1) ** self._dimension(index)
             for name, index in self.indices.items()
-            if index.powers
+            if index.powers and (shape or not index.crop)
         }
 
     def _dimension(self, index: Index) -> int:

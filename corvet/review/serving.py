@@ -71,8 +71,6 @@ class Server:
             time.sleep(REFRESH_SECONDS)
             try:
                 self._desk.refresh()
-            except (
-                Exception
-            ) as error:  # a run or an edit is under way; what was loaded still serves
+            except Exception as error:  # a run or an edit is under way
                 if said != (said := str(error)):
                     sys.stderr.write(f"Still serving the study as it was: {said}\n")

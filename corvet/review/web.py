@@ -1,4 +1,4 @@
-"""The app's HTTP interface. It sets no cookie, so another site's page can do nothing as a reader."""
+"""The app over HTTP. It sets no cookie, so another site's page can do nothing as a reader."""
 
 import math
 from collections.abc import Awaitable, Callable

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
@@ -61,6 +61,7 @@ class Agreement(Document):
     icc: dict[str, Icc] = Field(default_factory=dict)
     pooled: Pooled | None = None  # where it covers images that `icc` cannot
     pairs: tuple[Pair, ...] = ()
+    shared: dict[str, int] = {}  # each reader's images that another has rated too
     uncompared: tuple[str, ...] = ()
     message: str | None = None
 
@@ -80,7 +81,8 @@ def agreement(ratings: Ratings) -> Agreement:
     ratings = {reader: ratings[reader] for reader in sorted(ratings) if ratings[reader]}
     _check_finite(ratings)
     shared = {pair: len(_shared(ratings, pair)) for pair in combinations(ratings, 2)}
-    compared = {reader for pair, count in shared.items() if count for reader in pair}
+    counts = Counter(image for own in ratings.values() for image in own)
+    compared = {reader: sum(counts[image] > 1 for image in own) for reader, own in ratings.items()}
     readers = _fullest_block(ratings)
     icc = intraclass(_block(ratings, readers)) if readers else {}
     return Agreement(
@@ -89,7 +91,8 @@ def agreement(ratings: Ratings) -> Agreement:
         icc=icc,
         pooled=_pooled(ratings, beyond=len(_shared(ratings, readers)) if icc else 0),
         pairs=tuple(_pair(ratings, *pair) for pair, count in shared.items() if count >= 2),
-        uncompared=tuple(reader for reader in ratings if reader not in compared),
+        shared=compared,
+        uncompared=tuple(reader for reader, count in compared.items() if not count),
         message=_left_out(ratings, readers) if icc else _why_no_icc(ratings, readers),
     )
 

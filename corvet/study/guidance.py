@@ -15,37 +15,15 @@ def newest_worksheet(study: Study) -> Path | None:
 
 
 def how_to_read(study: Study, *, first: bool) -> str:
-    ways = [_how_to_place(sheet, first=first)] if (sheet := newest_worksheet(study)) else []
+    ways = []
+    if sheet := newest_worksheet(study):
+        ways.append(f"For a spreadsheet, copy {sheet}, fill it in and `corvet add` it.")
     if study.outline_tasks.exists():
-        ways.append(_how_to_outline(study))
-    return "\n".join(ways) or (
-        "Add more radiographs, and reads of them (.mat files, a table of image, reader, landmark, "
-        "x, y, masks or labelme files), with `corvet add`. Then use `corvet run`."
-    )
-
-
-def _how_to_outline(study: Study) -> str:
-    return (
-        f"{study.outline_tasks} lists the films to outline, the most useful first. In labelme, "
-        f"draw a polygon for each of {', '.join(study.protocol.regions)}; or open a pre-label from "
-        f"{study.outline_files}, correct it and tick its flag. Then use "
-        "`corvet add FILES --reader NAME` and `corvet run`. Folders of masks can be added too."
-    )
-
-
-def _how_to_place(sheet: Path, *, first: bool) -> str:
-    if first:
-        return (
-            f"To make the first read, copy {sheet}. For its first image, unless that is marked "
-            "`test`, fill in your name and each landmark's x and y in pixels, as an image viewer "
-            "shows them. Then use `corvet add COPY` and `corvet run`: one read is enough for "
-            "pre-labels. DogHeart's .mat files can be added too."
-        )
-    return (
-        f"Copy {sheet}, correct or place the points of some images, and put your name on their "
-        f"rows. The most useful come first. Pre-labels are drawn in {sheet.parent / 'overlays'}. "
-        "Then use `corvet add COPY` and `corvet run`."
-    )
+        ways.append(f"For labelme, {study.outline_tasks} lists the films to outline.")
+    if not ways:
+        return "Add more radiographs with `corvet add`, then use `corvet run`."
+    aim = "To make the first read" if first else "To read more"
+    return "\n".join([f"{aim}, use `corvet review --reader NAME`, then `corvet run`.", *ways])
 
 
 def after_release(study: Study, verdict: Verdict, registration: Registration) -> list[str]:

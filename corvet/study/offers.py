@@ -43,7 +43,9 @@ def traced_to_offers(store: Store, found: AnnotationFile) -> AnnotationFile:
 
     groups, result, unsigned = defaultdict(list), replace(found, annotations=[]), 0
     for one in found.annotations:
-        traced = replace(one, untouched=one.untouched or offered(_mark(one.points)))
+        # The app's blind reads were shown nothing, so a likeness to a pre-label is chance.
+        blind = one.shown == "nothing" and bool(one.time)
+        traced = replace(one, untouched=one.untouched or (not blind and offered(_mark(one.points))))
         groups[one.image, one.reader, bool(one.region)].append(traced)
     for (image, *_), parts in groups.items():
         if all(one.untouched and one.shown != "prelabel" for one in parts):

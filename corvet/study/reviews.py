@@ -85,6 +85,8 @@ class Intake:
     def accept(self, claim: Kept) -> str | None:
         read = _read_of(claim)
         self._check_frame(read)
+        if read.regions and not read.shape:
+            read = read.model_copy(update={"shape": self._manifest.images[read.image].shape})
         self._check_history(claim, read)
         self._remember(claim)
         if self._ledger.append(read):

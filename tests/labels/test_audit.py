@@ -109,7 +109,7 @@ def test_loose_files_give_a_page_on_which_names_stay_text(tmp_path):
         corvet(tmp_path, "agreement", *files, "--json", "--html", tmp_path / "a.html").stdout
     )
     page = (tmp_path / "a.html").read_text()
-    assert ("<i>" in page, page.count("data:image/jpeg"), "http" in page[:2000]) == (
+    assert ("<i>" in page, page.count("data:image/jpeg"), "://" in page) == (
         False,
         6,
         False,

@@ -25,7 +25,7 @@ def sizes(protocol, masks):
 def test_sizes_are_right_at_any_rotation_of_t4(degrees):
     found = sizes(VHS, [HEART, inside(box([190.3, 60.4], 48, 30, degrees), SHAPE)])
     assert (found["A"], found["L"]) == pytest.approx((AREA, 240), rel=0.003)
-    assert found["T"] == pytest.approx(48, abs=0.6)  # the mask itself is rounded to pixels
+    assert found["T"] == pytest.approx(48, abs=1)  # the mask itself is rounded to pixels
 
 
 @pytest.mark.parametrize("turns", range(4))

@@ -58,7 +58,7 @@ def test_an_echo_goes_to_the_nearest_film_within_the_limit(clinic, raw):
         (["lvidd_cm", "weight_kg"], [3.345, 10]),
         (["LVIDd (mm)", "Body weight [kg]"], [33.45, 10]),
         (["LVIDd", "Weight, lbs"], [33.45, 22.05]),
-        (["LVIDd", "BW (g)", "nLVIDd"], [3.345, 10000, "1,70"]),
+        (["LVIDd", "BW (g)", "nLVIDd"], ["3,3450", 10000, "1,70"]),
     ],
 )
 def test_every_spelling_gives_the_published_example(clinic, raw, header, cells):

@@ -115,10 +115,10 @@ def test_a_doubtful_polygon_is_refused_with_its_cause(bench, raw, changes, why):
 def two_readers(bench, raw, count, *, t4_stretch=1.0, t4_shift=0):
     for n in range(count):
         film(raw / "input" / f"{n}.png", n)
-        heart = ellipse([70, 60], [14 + n / 2, 30])
+        heart, slip = ellipse([70, 60], [14 + n / 2, 30]), np.array([1, 0])
         labelme(raw / "ana" / f"{n}.json", {"heart": heart, "t4": box([50, 14], 20, 9)})
-        t4 = box([50 + t4_shift, 14], 20 * t4_stretch, 9)
-        labelme(raw / "bo" / f"{n}.json", {"heart": heart + np.array([1, 0]), "t4": t4})
+        t4 = box([50 + t4_shift, 14], 20 * t4_stretch ** (-1) ** n, 9)
+        labelme(raw / "bo" / f"{n}.json", {"heart": heart + slip, "t4": t4})
     bench.add(raw / "input", split="train")
     for reader in ("ana", "bo"):
         bench.add(raw / reader, reader=reader)
@@ -130,12 +130,13 @@ def test_readers_are_averaged_and_audited_alike_in_a_study_and_loose(bench, raw)
         "regions"
     ]
     assert Verdict.load(bench.study.verdict).outcome == "passed"
-    assert np.ptp(regions(bench)[0].regions["t4"], axis=0)[0] == pytest.approx(20.1, abs=0.08)
+    lengths = sorted(np.ptp(label.regions["t4"], axis=0)[0] for label in regions(bench))
+    assert (lengths[0], lengths[-1]) == pytest.approx((19.9, 20.1), abs=0.08)
     assert (audit.overlaps[1].region, audit.overlaps[1].n) == ("t4", 30)
     assert audit.overlaps[1].dice == pytest.approx(2 / 2.01, abs=0.003)
     loose = load_ratings([raw / "ana", raw / "bo"])
     assert examine(loose.kinds["regions"], loose.protocol_of("regions")).overlaps == audit.overlaps
-    assert loose.indices["ahvi3"]["ana"]["0"] == pytest.approx(
+    assert loose.indices["ahvi3"]["ana"]["0.png"] == pytest.approx(
         np.pi * 14 * 30 * 60 / 8000, rel=1e-3
     )
 

@@ -43,7 +43,7 @@ class _Runs(Foreign):
 
         check_size(*self.size)
         packed: Any = {"size": list(self.size), "counts": self.counts}
-        # The library leaves unfilled pixels as it finds them, so the runs must survive a round trip.
+        # The library leaves unfilled pixels as it finds them, so the runs must round-trip.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             found = mask.decode(packed) == 1
         if mask.encode(np.asfortranarray(found, np.uint8))["counts"] != self.counts.encode():

@@ -91,4 +91,4 @@ def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
     indent(root)
     ElementTree(root).write(folder / MEMBER, "utf-8", xml_declaration=True)
     setup = [{"name": name, "type": kind, "attributes": []} for name, kind in kinds.items()]
-    (folder / "labels.txt").write_text(json.dumps(setup, indent=1), encoding="utf-8")
+    (folder / "cvat-labels.txt").write_text(json.dumps(setup, indent=1), encoding="utf-8")

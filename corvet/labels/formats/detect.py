@@ -67,7 +67,7 @@ def read_annotations(path: Path, protocol: Protocol, origin: str = "") -> Annota
             return read(path, found, protocol)
     raise BadFileError(
         path,
-        "not a file of labelme, COCO or Label Studio (whose JSON-MIN is not read). Export it as one",
+        "not a file of labelme, COCO or Label Studio (JSON, not JSON-MIN). Export it as one",
     )
 
 

@@ -80,7 +80,7 @@ def test_another_size_is_refused_and_an_early_label_waits(bench, raw, form):
     bench.add(written(raw / "early", form), reader="ana").run()
     assert "no ingested image has this name" in str(bench.refused())
     wrong = written(raw / "wrong", form, size=(192, 256))
-    bench.add(film(raw / "a.png", 0)).add(wrong, reader="bo").run()
+    bench.add(film(raw / "images" / "a.png", 0)).add(wrong, reader="bo").run()
     assert "drawn on 256 x 192 pixels" in str(bench.refused())
     assert [label.readers for label in bench.labels().values()] == [["ana"]]
 
