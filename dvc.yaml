@@ -17,7 +17,7 @@ stages:
     desc: Store new images from the inbox and set test patients aside.
     cmd: corvet stage ingest
     deps: [data/stamps/ingest]
-    params: [ingest]
+    params: [protocol, ingest]
     outs:
       - data/images: {persist: true}
       - data/manifest.json: {persist: true}
@@ -84,6 +84,8 @@ stages:
       - data/training.json
       - data/training_regions.json
       - data/held_out.json
+      - reports/data.html
+      - reports/data.json: {cache: false}
     metrics:
       - reports/split.json: {cache: false}
 

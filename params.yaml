@@ -1,12 +1,15 @@
 # A study's settings. Every run checks them first, and redoes only what a change affects.
 
-# What is measured: vhs, ceph, ctr, or the path of a protocol file.
+# What is measured: vhs, vlas, ceph, ctr, or the path of a protocol file.
 protocol: vhs
 
 ingest:
   # Share of patients set aside for testing when they first arrive, unless `add --split` or
   # DogHeart's folders say where they go. A change moves no patient who is already here.
   test_share: 0.2
+  blank_text: true # that is burnt into an image; applies to those that are yet to come
+  # DICOM tags that your machines fill in wrongly: modality, species, view, body_part or patient.
+  ignore_tags: []
 
 readers:
   # Readers to leave out of the labels and the audit, each with the reason:

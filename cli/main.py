@@ -9,7 +9,9 @@ import click
 from corvet import __version__
 from corvet.errors import CorvetError
 
-COMMANDS = "demo init add run status review agreement roc predict promote export ablate stage"
+COMMANDS = (
+    "demo init add run status review agreement roc predict promote export withdraw ablate stage"
+)
 
 
 class Commands(click.Group):

@@ -38,6 +38,13 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the CSV that DogHeart's scorer reads, with a guess for each refused image.",
 )
+@click.option(
+    "--ignore-tag",
+    "ignore_tags",
+    multiple=True,
+    type=click.Choice(["modality", "species", "view", "body_part"]),
+    help="Measure a DICOM file whatever this tag says. Repeats.",
+)
 @click.pass_obj
 def command(
     folder: Path,
@@ -46,6 +53,7 @@ def command(
     as_json: bool,
     out: Path | None,
     scorer: Path | None,
+    ignore_tags: tuple[str, ...],
 ) -> None:
     """Measure radiographs, or folders of them.
 
@@ -70,7 +78,7 @@ def command(
         saved = PredictionFolder(out, files, model.protocol)
 
     def work(file: Path) -> "Measured":
-        measured = measure_file(model, file)
+        measured = measure_file(model, file, ignore_tags=ignore_tags)
         if saved:
             saved.draw(measured)
         return measured
@@ -80,7 +88,7 @@ def command(
         click.echo(_as_json(measured) if as_json else _as_text(measured, model))
         for table in tables:
             table.add_row(measured)
-        if measured.pixels is None:
+        if "unreadable" in measured.prediction.flags:
             unreadable.append(f"{measured.file}: {measured.reason}")
     for table in tables:
         table.save_table()

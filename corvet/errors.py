@@ -1,7 +1,20 @@
 """What users are meant to read when something is wrong."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# Why a file was left out, in words that can be shared.
+Cause = Literal[
+    "unreadable",
+    "over_limit",
+    "blank",
+    "tiny",
+    "modality",
+    "species",
+    "view",
+    "body_part",
+    "withdrawn",
+]
 
 
 class CorvetError(Exception):
@@ -14,10 +27,11 @@ class BadFileError(CorvetError):
     The name is kept apart from the reason, since names identify patients and stay out of logs.
     """
 
-    def __init__(self, file: Path | str, reason: str) -> None:
+    def __init__(self, file: Path | str, reason: str, cause: Cause = "unreadable") -> None:
         super().__init__(f"{file}: {reason}")
         self.file = str(file)
         self.reason = reason
+        self.cause = cause
 
 
 class Remark(NamedTuple):

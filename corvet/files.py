@@ -1,16 +1,30 @@
 """Writing, listing and hashing files."""
 
+import errno
 import hashlib
 import os
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm")
+from corvet.errors import BadFileError
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom")
 ANNOTATION_SUFFIXES = (".mat", ".json", ".xml", ".zip")
 
 # What operating systems and office programs leave in folders, and an export's set-up for its tool.
-CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "labelling-config.txt", "cvat-labels.txt"}
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "dicomdir"}
+CLUTTER |= {"labelling-config.txt", "cvat-labels.txt"}
+UNFINISHED = (".part", ".partial", ".filepart", ".crdownload")
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+MAX_DEPTH = 64  # folders within folders
+
+
+def is_dicom(path: Path) -> bool:
+    """Old systems leave the preamble out, and begin with a tag of group 2 or 8."""
+    with path.open("rb") as file:
+        start = file.read(132)
+    return start[128:] == b"DICM" or start[:2] + start[3:4] in (b"\2\0\0", b"\x08\0\0")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -35,8 +49,11 @@ def walk(path: Path, _above: tuple[str, ...] = ()) -> Iterator[Path]:
     real = os.path.realpath(path)
     if real in _above:  # a link back to a folder that holds it
         return
+    if len(_above) > MAX_DEPTH:
+        raise BadFileError(_above[0], f"has folders over {MAX_DEPTH} deep. Move the files up")
     for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
-        if entry.name.startswith((".", "~$")) or entry.name.lower() in CLUTTER:
+        name = entry.name.lower()
+        if name.startswith((".", "~$")) or name in CLUTTER or name.endswith(UNFINISHED):
             continue
         if entry.is_dir():
             yield from walk(path / entry.name, (*_above, real))
@@ -53,9 +70,9 @@ def digest(*parts: bytes | str) -> str:
     return hashed.hexdigest()
 
 
-def file_digest(path: Path) -> str:
+def file_digest(path: Path, method: str = "sha256") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, method).hexdigest()
 
 
 def folder_digest(folder: Path) -> str:

@@ -28,7 +28,7 @@ from corvet.study.learning import fingerprint
 from corvet.study.locks import exclusive
 
 # Nothing is registered, so no variant can become the candidate.
-STAGES = ["prepare", "train", "evaluate"]
+STAGES = ["prepare", "train", "train_regions", "evaluate"]
 PAPERS_MODEL = {"preset": "rvt", "self_training": None} | dict.fromkeys(
     HeatmapRecipe.model_fields.keys() - Recipe.model_fields.keys()
 )
@@ -44,7 +44,7 @@ def ablate(study: Study, variants: list[Variant], say: Callable[[str], None]) ->
     study.check()
     _ensure_git_identity(study)
     with exclusive(study, "run"):
-        reproduce(study.root, "split", single_item=False)
+        reproduce(study.root, "train_regions", single_item=False)
         labelled = TrainingSet.load(study.training["points"])
         if not labelled.labels:
             raise CorvetError("The study has too few labels to train on. See `corvet status`.")
@@ -88,7 +88,8 @@ def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) 
     try:
         with chdir(study.root), Repo(str(study.root)) as repo:
             # The copy holds only what git tracks, and these may not be committed yet.
-            needed = [study.lock_file, study.verdict, study.root / study.params.protocol]
+            needed = [study.lock_file, study.verdict, study.loss["regions"]]
+            needed.append(study.root / study.params.protocol)
             repo.scm.add([str(path) for path in needed if path.is_file()])
             repo.experiments.run(
                 targets=STAGES,

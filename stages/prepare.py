@@ -1,13 +1,16 @@
 """Check the settings, list the inbox and stamp the other stages."""
 
 from corvet.registry.records import is_lost
+from corvet.study.archives import unpacked
 from corvet.study.failure import clear_failure
 from corvet.study.folder import Study, make_private
 from corvet.study.freshness import check_pulled, last_lock_file
-from corvet.study.inbox import save_listing, scan
+from corvet.study.inbox import save_hashes, save_listing, scan, settled
 from corvet.study.learning import check_recipe
 from corvet.study.stamps import stamps
-from corvet.study.store import open_store
+from corvet.study.store import Problem, open_store, replace_problems
+
+WAITS = "is still being copied. The next run takes it in"
 
 
 def run(study: Study) -> None:
@@ -19,8 +22,12 @@ def run(study: Study) -> None:
     check_pulled(study).save(last_lock_file(study))
     make_private(study.inbox)
     with open_store(study) as store:
-        inbox = scan(study, store)
-        save_listing(store, inbox)
+        inbox, growing = settled(study, scan(study, store))
+        files, problems = unpacked(study, inbox)
+        problems += [Problem(file.origin, WAITS, refused=False) for file in growing]
+        save_hashes(store, inbox)
+        save_listing(store, files)
+        replace_problems(store, "prepare", problems)
     study.stamps.mkdir(exist_ok=True)
     for name, text in stamps(study, inbox).items():
         (study.stamps / name).write_bytes(text.encode())

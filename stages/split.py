@@ -4,8 +4,10 @@ from collections import Counter
 
 from corvet.labels.consensus import Labels
 from corvet.labels.gate import Verdict
+from corvet.reports.data import write_data_report
 from corvet.stages.outputs import WAITING, write_metrics
 from corvet.study.cases import HeldOut, TrainingSet, learnable_images, training_set, unread_images
+from corvet.study.census import census
 from corvet.study.findings import Findings
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
@@ -14,12 +16,12 @@ from corvet.study.splitting import Splits, extend, held_out
 
 def run(study: Study) -> str:
     manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
-    splits, held = Splits.load(study.splits), HeldOut()
+    splits, held, echo = Splits.load(study.splits), HeldOut(), Findings.load(study.echo)
     going = [kind for kind, verdict in Verdict.load(study.verdict).kinds.items() if verdict.open]
     if going:
         share = study.params.split.validation_share
         splits = extend(splits, manifest, labels, study.protocol, share=share)
-        held = held_out(splits, manifest, labels, Findings.load(study.echo), going)
+        held = held_out(splits, manifest, labels, echo, going)
     placed = set()
     for kind, path in study.training.items():
         own, training = labels.of(kind), TrainingSet()
@@ -38,6 +40,8 @@ def run(study: Study) -> str:
         training.save(path, indent=None)
     splits.save(study.splits, indent=None)
     held.save(study.held_out, indent=None)
+    (counted := census(manifest, splits, labels, echo)).save(study.census)
+    write_data_report(study.data_page, counted)
     counts = Counter[str](train=0)
     counts.update(sorted(splits.of(image, manifest) for image in placed))
     write_metrics(study, "split", {"skipped": not going, **counts, "linked": held.linked})

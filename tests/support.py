@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.path import Path as Polygon
 from PIL import Image
+from pydicom import Dataset
+from pydicom.uid import DigitalXRayImageStorageForPresentation
 from ruamel.yaml import YAML
 from scipy.io import savemat
 
@@ -45,6 +47,23 @@ def film(path, seed):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(np.random.default_rng(seed).integers(0, 256, (96, 128), np.uint8)).save(path)
     return path
+
+
+def dicom(path, pixels, **tags):
+    """An uncompressed radiograph of 12 bits, unless the tags say otherwise."""
+    dataset = Dataset()
+    dataset.SOPClassUID, dataset.Modality = DigitalXRayImageStorageForPresentation, "DX"
+    dataset.set_pixel_data(
+        pixels, "RGB" if pixels.ndim == 3 else "MONOCHROME2", min(12, 8 * pixels.itemsize)
+    )
+    dataset.update(tags)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+def noise(seed, shape=(96, 128)):
+    return np.random.default_rng(seed).integers(0, 4096, shape, np.uint16)
 
 
 def table(path, header, rows):

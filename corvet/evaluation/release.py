@@ -14,7 +14,7 @@ from corvet.images.decode import decode
 from corvet.images.film import Film
 from corvet.labels.gate import Verdict
 from corvet.measure.calibration import CALIBRATION_FILE, Calibration, confidence_floor
-from corvet.measure.card import REGIONS_FOLDER, ModelCard
+from corvet.measure.card import REGIONS_FOLDER, ModelCard, learnt_images
 from corvet.measure.measurer import Measurer
 from corvet.measure.model import Model
 from corvet.measure.prediction import Prediction
@@ -77,11 +77,9 @@ def release(study: Study, trained: list[Path]) -> Release:
 
 
 def _predictions(study: Study, model: Model, held: HeldOut) -> dict[str, Prediction]:
-    labelled = (case.image for cases in held.cases.values() for case in cases)
-    images = sorted({*labelled, *(case.image for case in held.echo)})
+    if learnt_images(study.release).intersection(images := held.images):
+        raise CorvetError("A trained model has learnt from held-out images. Use `corvet run`.")
     for part in model.parts:
-        if {*part.card.training.images, *part.card.training.unread}.intersection(images):
-            raise CorvetError("A trained model has learnt from held-out images. Use `corvet run`.")
         part.calibration = _first_calibration(study, part, held)
 
     def measure(image: str) -> Prediction:

@@ -81,6 +81,7 @@ class Evaluation(Record):
     cohorts: dict[str, Scores]
     headline: str | None  # the cohort to quote: "test" where there is one
     notes: list[str]
+    images: list[str]  # every one that was held out
 
     def metrics(self) -> dict[str, float]:
         """The figures as one flat table, for DVC and MLflow."""

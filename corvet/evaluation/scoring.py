@@ -96,6 +96,7 @@ def evaluate(
         },
         headline=next(iter(found), None),
         notes=notes,
+        images=held_out.images,
     )
 
 

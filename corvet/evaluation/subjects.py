@@ -13,9 +13,9 @@ from corvet.measure.prediction import Prediction
 from corvet.protocol.model import EchoValue, Protocol
 from corvet.stats.cutoffs import Truth
 from corvet.study.cases import EchoCase
+from corvet.study.census import NAMED_BREED
 
 SMALL_DOG_KG = 15  # as Jeong & Sung have it
-NAMED_BREED = 10  # patients; rarer breeds are pooled, as one could identify a dog
 
 
 class Subject(NamedTuple):

@@ -1,6 +1,7 @@
 """The one decoder, shared by ingestion and prediction."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +11,11 @@ from PIL import Image, UnidentifiedImageError
 
 from corvet.arrays import Pixels
 from corvet.errors import BadFileError
+from corvet.files import is_dicom
+from corvet.images.limits import check_file, check_shape, too_many_pixels
+from corvet.images.traits import Tags
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
-MAX_PIXELS = 64_000_000
-MAX_BYTES = 500_000_000
-MIN_SIDE = 32
 
 # The PNG text chunk that the demo's drawn films carry.
 SYNTHETIC_KEY, SYNTHETIC_VALUE = "corvet", "synthetic"
@@ -43,43 +44,49 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 class Radiograph:
     pixels: Pixels
     synthetic: bool = False
+    tags: Tags | None = None
 
 
-def decode(path: Path, *, numbers: bool = False) -> Radiograph:
+Screen = Callable[[Path, Tags], None]  # raises where the tags show a film that is not wanted
+
+
+def decode(path: Path, *, numbers: bool = False, screen: Screen | None = None) -> Radiograph:
     """The grey picture as it is displayed, at its own depth. `numbers` ignores a palette."""
     try:
-        _check_file(path)
-        # Given a path, Pillow maps a turned, uncompressed TIFF at the wrong width.
-        with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
-            _check_header(path, image)
-            synthetic = image.info.get(SYNTHETIC_KEY) == SYNTHETIC_VALUE
-            pixels = _grey(path, image, numbers=numbers)
+        check_file(path)
+        return _dicom(path, screen) if is_dicom(path) else _picture(path, numbers=numbers)
     except UnidentifiedImageError:
-        raise BadFileError(path, _why_unknown(path)) from None
+        reason = f"not a readable DICOM, {', '.join(FORMATS[:-1])} or {FORMATS[-1]} image"
+        raise BadFileError(path, f"{reason}. Export it as one") from None
     except Image.DecompressionBombError:
-        raise BadFileError(path, _too_many_pixels()) from None
+        raise too_many_pixels(path) from None
     except (BadFileError, MemoryError):
         raise
-    except Exception as error:  # damaged files make Pillow raise nearly anything
-        cause = getattr(error, "strerror", None) or error
+    except Exception as error:  # damaged files make the decoders raise nearly anything
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split())[:200]
         raise BadFileError(path, f"cannot be read ({cause}). Copy or export it again") from None
-    return Radiograph(pixels, synthetic)
 
 
-def _check_file(path: Path) -> None:
-    size = path.stat().st_size
-    if size == 0:
-        raise BadFileError(path, "the file is empty. Copy it again")
-    if size > MAX_BYTES:
-        raise BadFileError(path, f"larger than {MAX_BYTES:,} bytes. Export a smaller image")
+def _dicom(path: Path, screen: Screen | None) -> Radiograph:
+    from corvet.images.dicom import picture, read_dataset  # pydicom is slow to load
+    from corvet.images.dicom_tags import read_tags
+
+    tags = read_tags(dataset := read_dataset(path))
+    if screen:
+        screen(path, tags)
+    return Radiograph(picture(path, dataset), tags=tags)
+
+
+def _picture(path: Path, *, numbers: bool) -> Radiograph:
+    # Given a path, Pillow maps a turned, uncompressed TIFF at the wrong width.
+    with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
+        _check_header(path, image)
+        synthetic = image.info.get(SYNTHETIC_KEY) == SYNTHETIC_VALUE
+        return Radiograph(_grey(path, image, numbers=numbers), synthetic)
 
 
 def _check_header(path: Path, image: Image.Image) -> None:
-    if image.width * image.height > MAX_PIXELS:
-        raise BadFileError(path, _too_many_pixels())
-    if min(image.size) < MIN_SIDE:
-        size = f"{image.width} x {image.height}"
-        raise BadFileError(path, f"only {size} pixels. Export it at {MIN_SIDE} a side or more")
+    check_shape(path, *image.size)
     if image.info.get("comment") == OVERLAY_COMMENT:
         raise BadFileError(path, "an overlay that Corvet drew. Use the film itself")
     if PREDICTED_KEY in image.info:
@@ -87,17 +94,6 @@ def _check_header(path: Path, image: Image.Image) -> None:
     # A camera's JPEG may carry a preview as a second frame; it is still one picture.
     if image.format != "MPO" and getattr(image, "is_animated", False):
         raise BadFileError(path, "holds several pages. Save each as its own file")
-
-
-def _too_many_pixels() -> str:
-    return f"more than {MAX_PIXELS:,} pixels. Export a smaller image"
-
-
-def _why_unknown(path: Path) -> str:
-    with path.open("rb") as file:
-        if file.read(132)[128:] == b"DICM":
-            return "DICOM is not read. Export it as PNG or TIFF"
-    return f"not a readable {', '.join(FORMATS[:-1])} or {FORMATS[-1]} image. Export it as one"
 
 
 def _grey(path: Path, image: Image.Image, *, numbers: bool) -> Pixels:

@@ -10,10 +10,14 @@ from corvet.images import spaces
 MAX_SHRINK = 1.5
 
 
-def stretch(pixels: Pixels) -> Pixels:
-    """Spread the grey range over 8 bits, whatever the depth, ignoring a few stray pixels."""
+def stretch(pixels: Pixels, *, room: float = 0) -> Pixels:
+    """Spread the grey range over 8 bits, whatever the depth, ignoring a few stray pixels.
+
+    `room` is the share of the range that is left for those, at each end.
+    """
     step = max(1, min(pixels.shape) // 128)
     low, high = np.percentile(pixels[::step, ::step], [0.1, 99.9])
+    low, high = low - room * (high - low), high + room * (high - low)
     levels = np.arange(np.iinfo(pixels.dtype).max + 1)
     table = np.clip((levels - low) * 255 / max(high - low, 1) + 0.5, 0, 255).astype(np.uint8)
     return cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table.take(pixels)

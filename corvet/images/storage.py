@@ -1,41 +1,61 @@
 """Stored copies: lossless grey PNGs with none of the file's metadata, named by their pixels."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
-import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from corvet.errors import BadFileError
+from corvet.arrays import Pixels
+from corvet.documents import Document
 from corvet.files import digest, write_atomically
-from corvet.images.decode import SYNTHETIC_KEY, SYNTHETIC_VALUE, Radiograph, decode
+from corvet.images.burnt_text import blanked
+from corvet.images.decode import SYNTHETIC_KEY, SYNTHETIC_VALUE, Radiograph, Screen, decode
+from corvet.images.likeness import imprint
+from corvet.images.quality import Flaw, check_content, flaws
+from corvet.images.traits import Tags
 
-MASK_TONES = 8
 
-
-class Stored(NamedTuple):
+class Stored(Document):
     image: str
     width: int
     height: int
     synthetic: bool
+    imprint: str
+    flaws: tuple[Flaw, ...]
+    blanked: int  # lines of text
+    tags: Tags | None
 
 
-def store_image(path: Path, folder: Path) -> Stored:
-    radiograph = decode(path)
-    pixels = radiograph.pixels
-    if pixels.min() == pixels.max():
-        raise BadFileError(path, "the image is blank. Export it again")
-    if len(np.unique(pixels[::7, ::7])) <= MASK_TONES and len(np.unique(pixels)) <= MASK_TONES:
-        raise BadFileError(path, "has so few tones that it seems a mask. Put it in masks/REGION/")
-    height, width = pixels.shape
-    # The letter keeps spreadsheets from reading an id such as 1234e567 as a number.
-    image = "i" + digest(f"{width} {height}", pixels.tobytes())[:16]
+def store_image(
+    path: Path, folder: Path, *, blank_text: bool = True, screen: Screen | None = None
+) -> Stored:
+    radiograph = decode(path, screen=screen)
+    check_content(path, pixels := radiograph.pixels)
+    image, lines = _id(pixels), 0
+    # A film that Corvet drew has no text, and one that it stored has none left.
+    if blank_text and not (radiograph.synthetic or (folder / f"{image}.png").exists()):
+        pixels, lines = blanked(pixels)
+        image = _id(pixels) if lines else image
     if not (target := folder / f"{image}.png").exists():
-        write_atomically(target, encode_png(radiograph))
-    return Stored(image, width, height, radiograph.synthetic)
+        write_atomically(target, encode_png(replace(radiograph, pixels=pixels)))
+    return Stored(
+        image=image,
+        width=pixels.shape[1],
+        height=pixels.shape[0],
+        synthetic=radiograph.synthetic,
+        imprint=imprint(pixels),
+        flaws=tuple(flaws(pixels)),
+        blanked=lines,
+        tags=radiograph.tags,
+    )
+
+
+def _id(pixels: Pixels) -> str:
+    # The letter keeps spreadsheets from reading an id such as 1234e567 as a number.
+    return "i" + digest(f"{pixels.shape[1]} {pixels.shape[0]}", pixels.tobytes())[:16]
 
 
 def encode_png(radiograph: Radiograph) -> bytes:

@@ -46,7 +46,8 @@ def load_ratings(paths: Sequence[Path], protocol: Protocol | None = None) -> Loo
     """A bad file that is named is an error. One that is found in a folder is a refusal."""
     result, rated, drawn = LooseRatings(protocol), list[Rating](), list[Drawn]()
     candidates = [protocol] if protocol else list(map(load_protocol, BUILT_IN))
-    known = list(dict.fromkeys(index for each in candidates for index in each.indices))
+    usual = sorted(candidates, key=lambda each: each.name != "vhs")
+    known = list(dict.fromkeys(index for each in usual for index in each.indices))
     for file, reader in rating_files(paths, result.refusals):
         try:
             if is_table(file) and not holds_reads(file):

@@ -9,7 +9,7 @@ from torch.nn import functional
 from corvet.learn.network import Learner
 
 STRIDE = 4  # view pixels to a heatmap cell
-MASK_WEIGHT = 10.0  # of the masks' loss to the heatmaps'
+MASK_WEIGHT = 50.0  # of the masks' loss to the heatmaps'
 ANCHOR_SIGMA = 2.0  # an anchor is a vaguer place than a landmark
 
 

@@ -1,12 +1,14 @@
 """Measure files. One that cannot be read costs only its own answer."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from corvet.arrays import Pixels
+from corvet.curation import SetAsideError, screen
 from corvet.errors import BadFileError, CorvetError
-from corvet.files import IMAGE_SUFFIXES, walk
+from corvet.files import IMAGE_SUFFIXES, is_dicom, walk
 from corvet.images.decode import decode
 from corvet.labels.formats.mask_folders import is_mask
 from corvet.measure.model import Model
@@ -18,20 +20,18 @@ class Measured:
     file: Path
     prediction: Prediction
     reason: str  # why there is no number, or empty
-    pixels: Pixels | None = None  # None where the file cannot be read
+    pixels: Pixels | None = None  # None where the file was not decoded
 
 
 def find_images(paths: Sequence[Path]) -> list[Path]:
     """Each file that is named, and the images in each folder, less any folders of masks."""
-    files = [
-        file
-        for path in paths
-        for file in walk(path)
-        if file == path
-        or (
-            file.suffix.lower() in IMAGE_SUFFIXES and not is_mask(file.relative_to(path).as_posix())
-        )
-    ]
+
+    def is_image(file: Path, folder: Path) -> bool:
+        if file.suffix.lower() in IMAGE_SUFFIXES:
+            return not is_mask(file.relative_to(folder).as_posix())
+        return is_dicom(file)
+
+    files = [file for path in paths for file in walk(path) if file == path or is_image(file, path)]
     if not files:
         raise CorvetError(
             f"There is no image ({', '.join(IMAGE_SUFFIXES)}) in {', '.join(map(str, paths))}. "
@@ -40,11 +40,11 @@ def find_images(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def measure_file(model: Model, path: Path) -> Measured:
+def measure_file(model: Model, path: Path, *, ignore_tags: Container[str] = ()) -> Measured:
     try:
-        radiograph = decode(path)
+        radiograph = decode(path, screen=partial(screen, model.protocol.wanted, ignore_tags))
     except BadFileError as error:
-        unreadable = Prediction(flags=["unreadable"], synthetic=model.synthetic)
-        return Measured(path, unreadable, error.reason)
+        flag = "set_aside" if isinstance(error, SetAsideError) else "unreadable"
+        return Measured(path, Prediction(flags=[flag], synthetic=model.synthetic), error.reason)
     prediction = model.measure(radiograph.pixels, synthetic=radiograph.synthetic)
     return Measured(path, prediction, prediction.reason, radiograph.pixels)

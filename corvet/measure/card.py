@@ -50,6 +50,11 @@ def part_folders(folder: Path) -> list[Path]:
     return [folder, inner] if inner.is_dir() else [folder]
 
 
+def learnt_images(folder: Path) -> set[str]:
+    trainings = (ModelCard.load(part).training for part in part_folders(folder))
+    return {image for one in trainings for image in (*one.images, *one.unread)}
+
+
 def anchor_regions(protocol: Protocol, small: tuple[str, ...]) -> list[str]:
     """The region of each point that a network of regions gives: a middle, or four sides."""
     return [name for name in protocol.regions for _ in range(1 if name in small else 4)]

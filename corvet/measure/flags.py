@@ -18,6 +18,7 @@ MAX_DRIFT, MAX_ROUGH_DRIFT = 0.06, 0.12
 
 FLAGS = {
     "unreadable": "the file cannot be read as an image",
+    "set_aside": "its tags say that it is another species, view or kind of image",
     "not_recognised": "the model does not recognise the anatomy",
     "classes_only": "the model was trained on classes alone",
     "uncertain_landmark": "a landmark that the index needs was not clearly found",

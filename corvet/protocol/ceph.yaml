@@ -1,6 +1,7 @@
 format: 1
 name: ceph
 title: The 19 landmarks of the ISBI 2015 challenge on a human lateral skull radiograph
+wanted: {species: human, view: lateral, body_part: head}
 
 landmarks:
   sella: centre of the sella turcica

@@ -1,6 +1,7 @@
 format: 1
 name: ctr
 title: Cardiothoracic ratio on a human frontal chest radiograph
+wanted: {species: human, view: frontal, body_part: thorax}
 
 # Left and right are the patient's.
 regions:

@@ -99,10 +99,19 @@ class Constraint(Document):
     to: Line
 
 
+class Wanted(Document):
+    """A film whose tags say otherwise is set aside."""
+
+    species: Literal["dog", "cat", "human"] | None = None
+    view: Literal["lateral", "frontal", "oblique"] | None = None
+    body_part: Literal["thorax", "head", "abdomen", "pelvis", "limb"] | None = None
+
+
 class Protocol(Document):
     format: Literal[1] = 1
     name: Name
     title: str
+    wanted: Wanted = Wanted()
     landmarks: dict[Name, str] = Field({}, max_length=200)
     axes: dict[Name, Line] = Field({}, max_length=8)  # lines that may be drawn in place of points
     sketch: dict[Name, tuple[float, float]] = {}  # where each landmark typically lies, in any unit
@@ -149,8 +158,8 @@ class Protocol(Document):
     def only(self, kind: Kind) -> "Protocol":
         """The part that one kind of label needs."""
         indices = {name: index for name, index in self.indices.items() if index.kind == kind}
-        kept = {key: getattr(self, key) for key in _KEYS[kind]}
-        return Protocol(name=self.name, title=self.title, indices=indices, **kept)
+        kept = {key: getattr(self, key) for key in ("name", "title", "wanted", *_KEYS[kind])}
+        return Protocol(indices=indices, **kept)
 
     def joined(self, regions: "Protocol") -> "Protocol":
         taken = {key: getattr(regions, key) for key in _KEYS["regions"]}

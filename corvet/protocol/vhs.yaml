@@ -1,6 +1,7 @@
 format: 1
 name: vhs
 title: Vertebral heart score on a lateral thoracic radiograph of a dog
+wanted: {species: dog, view: lateral, body_part: thorax}
 
 # In DogHeart's order, A to F.
 landmarks:

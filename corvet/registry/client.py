@@ -12,11 +12,10 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from corvet.errors import CorvetError
-from corvet.registry.records import FINGERPRINT_TAG, Version, database, remote_address
+from corvet.registry.records import Listing, Version, database, remote_address
 from corvet.study.folder import Study
 
 RELEASE = "release"  # the released folder's name among a version's artifacts
-ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 # The columns in which MLflow keeps absolute paths.
 LOCATIONS = {
@@ -70,20 +69,15 @@ def _follow_move(study: Study) -> None:
                 registry.execute(update, (old, here))
 
 
-def ask_for_version(study: Study, reference: str) -> Version | None:
-    name = study.params.registry.name
+def ask_for_versions(study: Study) -> Listing:
+    query = f"name = '{study.params.registry.name}'"
     with connect(study) as client:
-        get = (
-            client.get_model_version if reference.isdecimal() else client.get_model_version_by_alias
+        models, versions = (
+            client.search_registered_models(query),
+            client.search_model_versions(query),
         )
-        try:
-            found = get(name, reference)
-        except MlflowException as error:
-            if error.error_code in ABSENT:
-                return None
-            raise
-    fingerprint = found.tags.get(FINGERPRINT_TAG, "")
-    return Version(int(found.version), fingerprint) if fingerprint.isalnum() else None
+    aliases = {alias: int(number) for one in models for alias, number in one.aliases.items()}
+    return {int(one.version): one.tags for one in versions}, aliases
 
 
 def download(study: Study, version: Version, folder: Path) -> Path:

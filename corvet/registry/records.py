@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from corvet.study.folder import Study
 FINGERPRINT_TAG = "fingerprint"
 ALIASES = ("champion", "candidate")
 
+Listing = tuple[dict[int, dict[str, str]], dict[str, int]]  # each version's tags; the aliases
+
 
 class Registration(Record):
     skipped: bool = True
@@ -27,6 +30,8 @@ class Registration(Record):
 class Version(NamedTuple):
     number: int
     fingerprint: str
+    aliases: tuple[str, ...]
+    tags: dict[str, str]
 
 
 def remote_address() -> str | None:
@@ -37,27 +42,38 @@ def database(study: Study) -> Path:
     return study.root / "mlflow.db"
 
 
+def all_versions(study: Study) -> list[Version]:
+    """Those that Corvet registered, oldest first."""
+    if remote_address():
+        from corvet.registry.client import ask_for_versions
+
+        tags, aliases = ask_for_versions(study)
+    else:
+        tags, aliases = _read_versions(study) if database(study).exists() else ({}, {})
+    return [
+        Version(number, mark, tuple(sorted(a for a in aliases if aliases[a] == number)), own)
+        for number, own in sorted(tags.items())
+        if (mark := own.get(FINGERPRINT_TAG, "")).isalnum()
+    ]
+
+
+def _read_versions(study: Study) -> Listing:
+    name, tags = (study.params.registry.name,), defaultdict[int, dict[str, str]](dict)
+    query = """
+        SELECT version, key, value FROM model_version_tags JOIN model_versions USING (name, version)
+        WHERE name = ? AND current_stage != 'Deleted_Internal'
+    """
+    with closing(sqlite3.connect(database(study), timeout=30)) as registry:
+        for number, key, value in registry.execute(query, name):
+            tags[number][key] = value
+        query = "SELECT alias, version FROM registered_model_aliases WHERE name = ?"
+        return tags, dict(registry.execute(query, name))
+
+
 def find_version(study: Study, reference: str) -> Version | None:
     """`reference` is an alias or a version number."""
-    if remote_address():
-        from corvet.registry.client import ask_for_version
-
-        return ask_for_version(study, reference)
-    if not database(study).exists():
-        return None
-    query = """
-        SELECT version, value FROM model_version_tags WHERE name = :name AND key = :tag AND (
-            CAST(version AS TEXT) = :reference OR version IN (
-                SELECT version FROM registered_model_aliases
-                WHERE name = :name AND alias = :reference))
-        AND version IN (
-            SELECT version FROM model_versions
-            WHERE name = :name AND current_stage != 'Deleted_Internal')
-    """
-    values = {"name": study.params.registry.name, "tag": FINGERPRINT_TAG, "reference": reference}
-    with closing(sqlite3.connect(database(study), timeout=30)) as registry:
-        row = registry.execute(query, values).fetchone()
-    return Version(*row) if row else None
+    fits = (one for one in all_versions(study) if reference in (str(one.number), *one.aliases))
+    return next(fits, None)
 
 
 def is_lost(study: Study) -> bool:
@@ -65,7 +81,8 @@ def is_lost(study: Study) -> bool:
     recorded = Registration.load(study.registration)
     if recorded.skipped or remote_address():
         return False
-    return find_version(study, str(recorded.version)) != (recorded.version, recorded.fingerprint)
+    found = find_version(study, str(recorded.version))
+    return not found or found.fingerprint != recorded.fingerprint
 
 
 def require_version(study: Study, reference: str) -> Version:

@@ -27,6 +27,11 @@ REQUIREMENTS = (
     "opencv-python-headless",
     "pillow",
     "pydantic",
+    "pydicom",
+    "pyjpegls",
+    "pylibjpeg",
+    "pylibjpeg-libjpeg",
+    "pylibjpeg-openjpeg",
     "ruamel.yaml",
 )
 

@@ -2,12 +2,15 @@
 
 import base64
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from corvet.files import write_atomically
-from corvet.stats.roc import Auc, Proportion
+
+if TYPE_CHECKING:
+    from corvet.stats.roc import Auc, Proportion
 
 
 def render(module_file: str, **values: object) -> Markup:
@@ -34,11 +37,11 @@ def _share(value: float | None) -> str:
     return "" if value is None else f"{value:.1%}"
 
 
-def _rate(one: Proportion | None) -> Markup:
+def _rate(one: "Proportion | None") -> Markup:
     return _with_interval("{:.1%}", one.value, one.low, one.high) if one else Markup()
 
 
-def _area(one: Auc | None) -> Markup:
+def _area(one: "Auc | None") -> Markup:
     return _with_interval("{:.3f}", one.auc, one.low, one.high) if one else Markup()
 
 

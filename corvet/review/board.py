@@ -45,7 +45,7 @@ class Board:
             # Asked first, so that a run which ends meanwhile makes a save show twice and not never.
             taken = {name for (name,) in store.execute("SELECT name FROM submissions WHERE clean")}
             kept = Ledger(store, Reads.load(study.reads)).reads
-        self._ids, self._count = set(kept), len(kept)
+        self._ids, self._count = set(kept), max((read.number for read in kept.values()), default=0)
         for read in kept.values():
             self._reads[read.image].append(read)
         for image in self._reads.keys() & self.manifest.images.keys():

@@ -45,6 +45,11 @@ class HeldOut(Record):
     echo: list[EchoCase] = []
     linked: int = 0  # images left out, as their patient is in another split too
 
+    @property
+    def images(self) -> list[str]:
+        labelled = (case.image for cases in self.cases.values() for case in cases)
+        return sorted({*labelled, *(case.image for case in self.echo)})
+
 
 def learnable_images(manifest: Manifest, labels: Mapping[str, Label]) -> list[str]:
     """The one rule for what any model may learn from."""

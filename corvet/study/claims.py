@@ -11,7 +11,7 @@ from corvet.study.inbox import InboxFile
 from corvet.study.matching import Matcher, NoMatchError, Source
 from corvet.study.store import Problem, Store
 
-Kind = Literal["patient", "read", "film", "echo", "exam"]  # an exam names a patient, not an image
+Kind = Literal["patient", "read", "film", "echo", "exam"]  # the first and last name no image
 
 OUTDATED = "only an earlier version of the file has this entry, which is not used"
 
@@ -95,7 +95,8 @@ def settle(
     """Match waiting claims. `accept` may raise NoMatchError, or return a note."""
     if not (waiting := kept(store, kind, matched=False)):
         return []
-    matcher = Matcher((Source(*row) for row in store.execute("SELECT * FROM sources")), images)
+    query = "SELECT origin, batch, site, image FROM sources"
+    matcher = Matcher((Source(*row) for row in store.execute(query)), images)
     query = "SELECT origin, max(number) FROM submissions WHERE kind = ? GROUP BY origin"
     latest = dict(store.execute(query, (kind,)))
     query = "SELECT submission, reference FROM claims"

@@ -8,6 +8,8 @@ from pathlib import Path
 from corvet.errors import CorvetError
 from corvet.protocol.load import BUILT_IN, load_protocol
 from corvet.study.folder import Study, make_private, usable_root
+from corvet.study.identity import Key
+from corvet.study.manifest import Manifest
 
 TEMPLATES = Path(__file__).parent
 OWN_PROTOCOL = "protocol.yaml"
@@ -19,7 +21,7 @@ SETUP_FILES = {
     # Only what is named here reaches git, so raw files left in the folder cannot.
     ".gitignore": (
         "/*\n!/.dvc/\n!/.dvcignore\n!/.gitignore\n!/*.yaml\n!/*.md\n!/dvc.lock\n"
-        "!/data/\n!/models/\n!/reports/\n/reports/audit.html\n/reports/evaluation\n"
+        "!/data/\n!/models/\n!/reports/\n/reports/*.html\n/reports/evaluation\n"
     ),
     "data/.gitignore": "*\n!.gitignore\n",
     "models/.gitignore": "*\n!.gitignore\n",
@@ -46,6 +48,7 @@ def create_study(root: Path, *, protocol: str = "vhs") -> Study:
         (root / name).write_text(text, encoding="utf-8")
     study = Study(root)
     make_private(study.inbox)
+    Key(study, Manifest()).require()
     _first_commit(root, [*files, OWN_PROTOCOL] if own else list(files))
     return study
 

@@ -1,35 +1,36 @@
 """Tie each echocardiography to its radiograph."""
 
+import datetime
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from corvet.study import claims, patients
+from corvet.study import claims
 from corvet.study.claims import OUTDATED, Kept
-from corvet.study.echo_tables import Facts, parse_echo, parse_films
+from corvet.study.echo_tables import Facts, parse_echo
 from corvet.study.findings import Finding, Findings
 from corvet.study.folder import Study
+from corvet.study.identity import Key
 from corvet.study.inbox import listing
 from corvet.study.manifest import Manifest
+from corvet.study.patients import unfit
 from corvet.study.store import Problem, Store, open_store, replace_problems
 
 
 def import_echo(study: Study, manifest: Manifest) -> tuple[Findings, list[Problem]]:
     with open_store(study) as store:
         tables = [file for file in listing(store) if file.is_table]
-        problems = claims.submit(study, store, "film", tables, parse_films)
-        problems += claims.submit(study, store, "echo", tables, partial(parse_echo, "image"))
+        problems = claims.submit(study, store, "echo", tables, partial(parse_echo, "image"))
         problems += claims.submit(study, store, "exam", tables, partial(parse_echo, "patient"))
-        problems += claims.settle(store, "film", manifest.images)
         problems += claims.settle(store, "echo", manifest.images)
         pairing = Pairing(study, store, manifest)
         made = pairing.findings()
         problems += pairing.problems
         replace_problems(store, "echo", problems)
     # What another copy of the study made is kept, and what this one made before is made anew.
-    mine, earlier = study.private / "echo.json", Findings.load(study.echo).images
+    mine, earlier = study.own_echo, Findings.load(study.echo).images
     before = Findings.load(mine).images
-    kept = {image: one for image, one in earlier.items() if one != before.get(image)}
+    kept = {i: one for i, one in earlier.items() if one != before.get(i) and i in manifest.images}
     findings = Findings(images=dict(sorted((kept | made).items())))
     findings.save(study.echo, indent=None)
     Findings(images=made).save(mine, indent=None)
@@ -40,23 +41,23 @@ class Pairing:
     def __init__(self, study: Study, store: Store, manifest: Manifest) -> None:
         self._study, self._store, self._manifest = study, store, manifest
         self.problems: list[Problem] = []
-        self._films: dict[str, Facts] = defaultdict(Facts)
-        for claim in claims.kept(store, "film", matched=True):
-            stated = _facts(claim).model_dump(exclude_none=True)
-            self._films[claim.image] = self._films[claim.image].model_copy(update=stated)
+        self._key = Key(study, manifest)
+
+    def _day(self, image: str) -> datetime.date | None:
+        return self._key.real_traits(self._manifest.images[image]).date
 
     def findings(self) -> dict[str, Finding]:
         """A film takes the echo nearest in time, and of equals the one that was added last."""
         found: dict[str, Finding] = {}
         most = self._study.params.echo.max_days
         for claim in sorted([*self._by_image(), *self._by_patient()]):
-            echo, film = _facts(claim), self._films[claim.image]
-            days = (echo.date - film.date).days if echo.date and film.date else None
+            echo, film = _facts(claim), self._manifest.images[claim.image].traits
+            days = (echo.date - day).days if echo.date and (day := self._day(claim.image)) else None
             if abs(days or 0) > most:
                 apart = f"{abs(days or 0)} days from the nearest film, past echo.max_days"
                 self._remark(claim, f"not used, as it is {apart}", refused=False)
             elif claim.image not in found or abs(days or 0) <= abs(found[claim.image].days or 0):
-                breed, weight = echo.breed or film.breed, echo.weight_kg
+                breed, weight = echo.breed or film.breed, echo.weight_kg or film.weight_kg
                 finding = Finding(values=echo.values, days=days, weight_kg=weight, breed=breed)
                 found[claim.image] = finding
         return found
@@ -68,23 +69,20 @@ class Pairing:
     def _by_patient(self) -> Iterator[Kept]:
         if not (rows := claims.kept(self._store, "exam", matched=False)):
             return
-        pseudonym, images = patients.pseudonyms_by(self._study, self._manifest), defaultdict(list)
+        sites, images = self._manifest.tagged_sites, defaultdict(list)
         for image, entry in self._manifest.images.items():
             for name in entry.patient_ids:
                 images[name].append(image)
         for claim in self._standing(rows):
-            own, day = images[pseudonym(claim.site, claim.reference)], _facts(claim).date
-            dated = [(abs(d - day), one) for one in own if day and (d := self._films[one].date)]
+            fits = self._key.patients(claim.site, claim.reference, tagged_sites=sites, known=images)
+            own, day = [] if fits[1:] else images.get(fits[0], []), _facts(claim).date
+            dated = [(abs(d - day), one) for one in own if day and (d := self._day(one))]
             if dated:
                 yield claim._replace(image=min(dated)[1])
             elif own:
                 self._remark(claim, "none of its films has a date. Add a table of image and date")
             else:
-                self._remark(
-                    claim,
-                    "no film has this patient and site. The row is kept, and used once a table "
-                    "of image, patient and date names one",
-                )
+                self._remark(claim, unfit(fits))
 
     def _standing(self, rows: list[Kept]) -> Iterator[Kept]:
         """A file's later version replaces its rows for each name that it gives again."""

@@ -43,6 +43,8 @@ class Study:
         self.release = self.root / "models" / "release"
 
         self.reports = self.root / "reports"
+        self.census = self.reports / "data.json"
+        self.data_page = self.reports / "data.html"
         self.audit = self.reports / "agreement.json"
         self.audit_page = self.reports / "audit.html"
         self.verdict = self.reports / "gate.json"
@@ -55,6 +57,15 @@ class Study:
     def private(self) -> Path:
         """The key, the index of names and the store of reads: for this machine alone."""
         return make_private(self.root / ".corvet")
+
+    @property
+    def withdrawn(self) -> Path:
+        """Kept apart from the manifest too, so that checking out an old one brings nobody back."""
+        return self.private / "withdrawn.json"
+
+    @property
+    def own_echo(self) -> Path:
+        return self.private / "echo.json"
 
     @cached_property
     def params(self) -> Params:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from collections import Counter
 from datetime import UTC, datetime
 from functools import cache
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from corvet.documents import Record
 from corvet.errors import BadFileError, CorvetError
 from corvet.files import ANNOTATION_SUFFIXES, file_digest, walk
+from corvet.images.limits import MAX_BYTES
 from corvet.labels.formats.mask_folders import is_mask
 from corvet.study import dogheart
 from corvet.study.folder import Study, make_private
@@ -21,6 +23,7 @@ from corvet.tables import TABLE_SUFFIXES
 
 RECEIPT = ".receipt.json"
 DROPPED = "data/inbox"  # the origin of files that were put there by hand
+QUIET_SECONDS = 3  # for which such a file must stay as it is
 
 
 class Receipt(Record):
@@ -41,6 +44,22 @@ class InboxFile(NamedTuple):
     split: Split | None
     signature: str  # changes whenever the content may have
     digest: str  # empty where the file cannot be read
+    place: str = ""  # in the study, where it was unpacked from a zip
+
+    @property
+    def content(self) -> str:
+        return self.digest or self.name
+
+    @property
+    def is_zip(self) -> bool:
+        return self.name.lower().endswith(".zip")
+
+    @property
+    def inbox_name(self) -> str:
+        """Its own, or that of the zip that holds it."""
+        return (
+            self.name.removesuffix("/" + self.place.split("/", 3)[-1]) if self.place else self.name
+        )
 
     @property
     def is_table(self) -> bool:
@@ -52,9 +71,11 @@ class InboxFile(NamedTuple):
         labels = self.name.lower().endswith(ANNOTATION_SUFFIXES) or is_mask(self.origin)
         return not (self.is_table or labels)
 
+    def path(self, study: Study) -> Path:
+        return study.root / self.place if self.place else study.inbox / self.name
+
     def unchanged_path(self, study: Study) -> Path:
-        path = study.inbox / self.name
-        if _signature(path) != self.signature:
+        if signature(path := self.path(study)) != self.signature:
             raise BadFileError(path, "changed during the run. The next run takes it in")
         return path
 
@@ -95,7 +116,14 @@ def _plan(study: Study, paths: list[Path]) -> tuple[dict[Path, Path], list[str]]
 def _copy(source: Path, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+        before = signature(source)
+        if _is_oversized(source):
+            with target.open("wb") as file:  # its size alone gets it refused
+                file.truncate(source.stat().st_size)
+        else:
+            shutil.copyfile(source, target)
+        if signature(source) != before:
+            raise BadFileError(source, "is still being written, so nothing was added. Try again")
     except OSError as error:
         reason = f"cannot be copied ({error.strerror or error}), so nothing was added. Mend that"
         raise BadFileError(source, reason) from None
@@ -103,7 +131,7 @@ def _copy(source: Path, target: Path) -> None:
 
 def scan(study: Study, store: Store) -> list[InboxFile]:
     """The inbox now, oldest batch first. Only files changed since the last listing are hashed."""
-    known = {(file.name, file.signature): file.digest for file in listing(store)}
+    known = {(name, state): hashed for name, state, hashed in store.execute("SELECT * FROM hashes")}
     receipt_of = cache(lambda batch: Receipt.load(study.inbox / batch / RECEIPT))
     layout = cache(dogheart.split_of)
     files = []
@@ -118,10 +146,10 @@ def scan(study: Study, store: Store) -> list[InboxFile]:
             split = receipt.splits.get(within.rpartition("/")[0])
         else:
             origin, batch, split = f"{DROPPED}/{name}", "", layout(path.parent)
-        signature = _signature(path)
-        content = known.get((name, signature)) or _digest(path)
+        state = signature(path)
+        content = known.get((name, state)) or content_digest(path)
         files.append(
-            InboxFile(name, origin, batch, receipt.reader, receipt.site, split, signature, content)
+            InboxFile(name, origin, batch, receipt.reader, receipt.site, split, state, content)
         )
     return sorted(files, key=lambda file: not file.batch)
 
@@ -131,16 +159,36 @@ def listing(store: Store) -> list[InboxFile]:
     return [InboxFile(*row) for row in store.execute("SELECT * FROM listing ORDER BY rowid")]
 
 
+def settled(study: Study, files: list[InboxFile]) -> tuple[list[InboxFile], list[InboxFile]]:
+    """Those that are whole, and those that are still being copied in."""
+    saves, now = f"{study.saves.name}/", time.time_ns()
+    ages = {
+        file: (now - int(file.signature.split()[-1])) / 1e9
+        for file in files
+        if file.signature and not (file.batch or file.name.startswith(saves))
+    }
+    if recent := {file: age for file, age in ages.items() if abs(age) < QUIET_SECONDS}:
+        time.sleep(QUIET_SECONDS - max(0, min(recent.values())))
+    growing = {file for file in recent if signature(file.path(study)) != file.signature}
+    return [file for file in files if file not in growing], sorted(growing)
+
+
+def save_hashes(store: Store, files: list[InboxFile]) -> None:
+    store.execute("DELETE FROM hashes")
+    rows = [(file.name, file.signature, file.digest) for file in files]
+    store.executemany("INSERT OR IGNORE INTO hashes VALUES (?, ?, ?)", rows)
+
+
 def save_listing(store: Store, files: list[InboxFile]) -> None:
     store.execute("DELETE FROM listing")
-    store.executemany("INSERT OR IGNORE INTO listing VALUES (?, ?, ?, ?, ?, ?, ?, ?)", files)
+    store.executemany("INSERT OR IGNORE INTO listing VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", files)
 
 
 def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _signature(path: Path) -> str:
+def signature(path: Path) -> str:
     try:
         stat = path.stat()
     except OSError:
@@ -148,8 +196,12 @@ def _signature(path: Path) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
-def _digest(path: Path) -> str:
+def _is_oversized(path: Path) -> bool:
+    return path.stat().st_size > MAX_BYTES and path.suffix.lower() != ".zip"
+
+
+def content_digest(path: Path) -> str:
     try:
-        return file_digest(path)
+        return "" if _is_oversized(path) else file_digest(path)
     except OSError:
         return ""  # the stage that opens it says why

@@ -3,115 +3,120 @@
 from collections import defaultdict
 from typing import get_args
 
-from corvet.errors import BadFileError
-from corvet.images.storage import Stored, store_image
+from corvet.images.likeness import twins
+from corvet.images.quality import FLAWS
+from corvet.images.storage import Stored
 from corvet.labels.reads import Reads
-from corvet.parallel import spread
 from corvet.stats.splits import lot
-from corvet.study import claims, patients
+from corvet.study import claims
+from corvet.study.arrivals import Outcome, Refusal, exclusions, record_sources, take_in
+from corvet.study.erasure import forget
 from corvet.study.folder import Study
+from corvet.study.identity import Key
 from corvet.study.inbox import InboxFile, listing
 from corvet.study.ledger import Ledger
-from corvet.study.manifest import UNSEEN, Entry, Manifest, Split
+from corvet.study.manifest import UNSEEN, Entry, Manifest, Split, Withdrawn
+from corvet.study.patient_tables import parse_films, parse_patients
+from corvet.study.patients import Roster
 from corvet.study.splitting import Splits
 from corvet.study.store import Problem, Store, open_store, replace_problems
 
+MOST_TWINS = 4  # of an image, which is enough to link a crowd
+WITHDRAWN = Refusal(cause="withdrawn", reason="its patient was withdrawn. Delete the file")
 # Where a patient is given several splits, the one furthest from training wins.
 distance_from_training = get_args(Split).index
 
 
 def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
     earlier = Manifest.load(study.manifest)
+    key, gone = Key(study, earlier), earlier.withdrawn | Withdrawn.load(study.withdrawn)
+    earlier = earlier.without(gone.images)
     study.images.mkdir(parents=True, exist_ok=True)
     with open_store(study) as store:
         files = listing(store)
-        arrivals, problems = _store_images(study, store, [f for f in files if f.is_image])
-        images = list(dict.fromkeys([*earlier.images, *(one.image for one in arrivals.values())]))
-        tables = [file for file in files if file.is_table]
-        problems += claims.submit(study, store, "patient", tables, patients.parse_patients)
-        problems += claims.settle(store, "patient", set(images))
-        patient_ids, sites, key_check = patients.pseudonyms(study, store, earlier)
-        entries = _entries(earlier, arrivals, patient_ids, study.params.ingest.test_share)
-        for image in sites.keys() & entries.keys():
-            entries[image] = entries[image].model_copy(update={"site": sites[image]})
+        outcomes = take_in(study, store, key, [file for file in files if file.is_image])
+        record_sources(store, outcomes)
+        stored = {file: one for file, one in outcomes.items() if isinstance(one, Stored)}
+        new = {one.image: one for one in stored.values() if one.image not in earlier.images}
+        entries = earlier.images | _new_entries(new, earlier, gone)
+        problems = _take_tables(study, store, [file for file in files if file.is_table], entries)
+        roster = Roster(store, key, entries, earlier.tagged_sites)
+        tagged = {one.image: one.tags.traits for one in reversed(stored.values()) if one.tags}
+        entries = roster.placed(tagged, trust_ids="patient" not in study.params.ingest.ignore_tags)
+        unwanted = {image for image in new if gone.covers(image, entries[image])}
+        outcomes |= {file: WITHDRAWN for file, one in stored.items() if one.image in unwanted}
+        forget(study, store, unwanted | gone.images.keys())
+        kept = {image: entry for image, entry in entries.items() if image not in unwanted}
+        entries = _with_splits(study, kept, earlier, stored)
         entries |= _rejoin(study, store, Manifest(images=entries))
-        for file, stored in arrivals.items():
-            if file.split not in (None, kept := entries[stored.image].split):
-                note = f"given as {file.split}, but its patient is in {kept} and stays there"
-                problems.append(Problem(file.origin, note, refused=False))
+        problems += [*roster.problems, *_remarks(outcomes, entries)]
         replace_problems(store, "ingest", problems)
-    manifest = Manifest(key_check=key_check, images=entries)
+        manifest = Manifest(
+            key_check=key.check,
+            images=dict(sorted(entries.items())),
+            tagged_sites=sorted(roster.tagged_sites),
+            excluded=exclusions(store, earlier.excluded),
+            withdrawn=gone,
+        )
     manifest.save(study.manifest, indent=None)
     return manifest, problems
 
 
-def _store_images(
-    study: Study, store: Store, files: list[InboxFile]
-) -> tuple[dict[InboxFile, Stored], list[Problem]]:
-    present = {path.stem for path in study.images.iterdir()}
-    results: dict[str, Stored | str] = {
-        row[0]: Stored(*row[1:])
-        for row in store.execute("SELECT * FROM decoded")
-        if row[1] in present
+def _new_entries(new: dict[str, Stored], earlier: Manifest, gone: Withdrawn) -> dict[str, Entry]:
+    known = {image: entry.imprint for image, entry in earlier.images.items()} | gone.images
+    found = twins({image: one.imprint for image, one in new.items()}, known)
+    return {
+        image: Entry(
+            **one.model_dump(exclude={"image", "tags"}),
+            split="train",
+            patient=image,
+            twins=tuple(sorted(found.get(image, ()))[:MOST_TWINS]),
+        )
+        for image, one in new.items()
     }
 
-    def attempt(file: InboxFile) -> Stored | str:
-        try:
-            return store_image(file.unchanged_path(study), study.images)
-        except BadFileError as error:
-            return error.reason
 
-    new = {key: file for file in files if (key := file.digest or file.name) not in results}
-    for key, result in zip(new, spread(attempt, list(new.values()), "Ingesting"), strict=True):
-        results[key] = result
-        if isinstance(result, Stored):
-            store.execute("INSERT OR REPLACE INTO decoded VALUES (?, ?, ?, ?, ?)", (key, *result))
-
-    arrivals: dict[InboxFile, Stored] = {}
-    refusals: dict[str, Problem] = {}
-    for file in files:
-        result = results[file.digest or file.name]
-        if isinstance(result, Stored):
-            arrivals[file] = result
-            refusals.pop(file.origin, None)  # mended, and added again
-        else:
-            refusals[file.origin] = Problem(file.origin, result)
-        row = (file.origin, file.batch, file.site, "" if isinstance(result, str) else result.image)
-        store.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?)", row)
-    return arrivals, list(refusals.values())
+def _take_tables(
+    study: Study, store: Store, tables: list[InboxFile], entries: dict[str, Entry]
+) -> list[Problem]:
+    problems = claims.submit(study, store, "film", tables, parse_films)
+    problems += claims.submit(study, store, "patient", tables, parse_patients)
+    return problems + claims.settle(store, "film", entries)
 
 
-def _entries(
-    earlier: Manifest,
-    arrivals: dict[InboxFile, Stored],
-    patient_ids: dict[str, set[str]],
-    test_share: float,
+def _with_splits(
+    study: Study, entries: dict[str, Entry], earlier: Manifest, stored: dict[InboxFile, Stored]
 ) -> dict[str, Entry]:
-    new = {one.image: one for one in arrivals.values() if one.image not in earlier.images}
-    patient_of = patients.link([*earlier.images, *new], patient_ids)
     placed: dict[str, set[Split]] = defaultdict(set)
     given: dict[str, set[Split]] = defaultdict(set)
     for image, entry in earlier.images.items():
-        placed[patient_of[image]].add(entry.split)
-    for file, stored in arrivals.items():
-        if file.split and stored.image in new:
-            given[patient_of[stored.image]].add(file.split)
+        placed[entries[image].patient].add(entry.split)
+    new = {image: entry for image, entry in entries.items() if image not in earlier.images}
+    for file, one in stored.items():
+        if file.split and one.image in new:
+            given[new[one.image].patient].add(file.split)
+    for image, entry in new.items():
+        drawn = lot("test", entry.patient) < study.params.ingest.test_share
+        split = _choose(placed[entry.patient], given[entry.patient], drawn)
+        new[image] = entry.model_copy(update={"split": split})
+    return entries | new
 
-    entries = dict(earlier.images)
-    for image, stored in new.items():
-        patient = patient_of[image]
-        entries[image] = Entry(
-            width=stored.width,
-            height=stored.height,
-            synthetic=stored.synthetic,
-            split=_choose(placed[patient], given[patient], lot("test", patient) < test_share),
-            patient=patient,
-        )
-    for image, ids in patient_ids.items():
-        if ids and image in entries:
-            update = {"patient": patient_of[image], "patient_ids": tuple(sorted(ids))}
-            entries[image] = entries[image].model_copy(update=update)
-    return dict(sorted(entries.items()))
+
+def _remarks(outcomes: dict[InboxFile, Outcome], entries: dict[str, Entry]) -> list[Problem]:
+    """Of each file's last version."""
+    found = []
+    for origin, (file, one) in {f.origin: (f, one) for f, one in outcomes.items()}.items():
+        if isinstance(one, Refusal):
+            advice = f". If the tag is wrong, add {one.cause} to ingest.ignore_tags"
+            found.append(Problem(origin, one.reason + advice * bool(one.under)))
+            continue
+        if file.split not in (None, kept := entries[one.image].split):
+            note = f"given as {file.split}, but its patient is in {kept} and stays there"
+            found.append(Problem(origin, note, refused=False))
+        if one.flaws:
+            note = f"kept, though it is {' and '.join(FLAWS[flaw] for flaw in one.flaws)}"
+            found.append(Problem(origin, note, refused=False))
+    return found
 
 
 def _rejoin(study: Study, store: Store, manifest: Manifest) -> dict[str, Entry]:

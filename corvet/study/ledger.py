@@ -14,6 +14,7 @@ class Ledger:
         self._latest: dict[tuple[str, ...], str] = {
             read.subject: key for key, read in self.reads.items()
         }
+        self.last = max((read.number for read in self.reads.values()), default=0)
         for read in snapshot.reads:
             self.append(read)
 
@@ -21,7 +22,9 @@ class Ledger:
         """False where the read is one that its reader has since replaced."""
         key = read.id
         if key not in self.reads:
-            read = self.reads[key] = read.model_copy(update={"number": len(self.reads) + 1})
+            # A withdrawal leaves gaps, which a clone must keep: audit rounds go by these numbers.
+            self.last = max(self.last + 1, read.number)
+            read = self.reads[key] = read.model_copy(update={"number": self.last})
             self._latest[read.subject] = key
             row = (read.number, key, read.model_dump_json())
             self._store.execute("INSERT INTO reads (number, id, content) VALUES (?, ?, ?)", row)

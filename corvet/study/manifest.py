@@ -5,6 +5,8 @@ from collections.abc import Container
 from typing import Literal
 
 from corvet.documents import Document, Record
+from corvet.errors import Cause
+from corvet.images.traits import Traits
 
 # At ingestion, "train" is every patient who may be learnt from; `split` draws validation from them.
 Split = Literal["train", "val", "test", "external"]
@@ -16,18 +18,43 @@ class Entry(Document):
     height: int
     synthetic: bool
     split: Split
-    patient: str  # the image's own id, where no table names its patient
-    patient_ids: tuple[str, ...] = ()  # every pseudonym that a table gave it
+    patient: str  # an image's id, where nothing names its patient
+    patient_ids: tuple[str, ...] = ()  # every pseudonym that its tags or a table gave it
     site: str | None = None  # a pseudonym
+    traits: Traits = Traits()
+    imprint: str = ""
+    twins: tuple[str, ...] = ()  # near copies that were here when it came
+    flaws: tuple[str, ...] = ()
+    blanked: int = 0  # lines of text
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
 
 
+class Withdrawn(Record):
+    """Enough to know these patients if they come again."""
+
+    images: dict[str, str] = {}  # each one's imprint
+    patients: list[str] = []
+
+    def __or__(self, other: "Withdrawn") -> "Withdrawn":
+        patients = sorted({*self.patients, *other.patients})
+        return Withdrawn(
+            images=dict(sorted((self.images | other.images).items())), patients=patients
+        )
+
+    def covers(self, image: str, entry: Entry) -> bool:
+        names = (image, entry.patient, *entry.twins, *entry.patient_ids)
+        return any(name in self.images or name in self.patients for name in names)
+
+
 class Manifest(Record):
     key_check: str | None = None  # tells whether a key is the one that made the pseudonyms
     images: dict[str, Entry] = {}
+    tagged_sites: list[str] = []  # those that only DICOM tags have named
+    excluded: dict[str, Cause] = {}  # by a hash of the file
+    withdrawn: Withdrawn = Withdrawn()
 
     @property
     def synthetic(self) -> bool:

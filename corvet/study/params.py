@@ -1,5 +1,7 @@
 """params.yaml, checked."""
 
+from typing import Literal
+
 from pydantic import (
     Field,
     NonNegativeInt,
@@ -16,6 +18,8 @@ from corvet.protocol.model import Kind
 
 class IngestParams(Document):
     test_share: float = Field(ge=0, lt=1)
+    blank_text: bool
+    ignore_tags: list[Literal["modality", "species", "view", "body_part", "patient"]]
 
 
 class ReaderParams(Document):

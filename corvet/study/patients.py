@@ -1,115 +1,147 @@
-"""Which images show the same patient, under pseudonyms made with the study's key."""
+"""Give each image its patient and traits, from its tags and then the tables."""
 
-import hmac
-import json
-import secrets
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
-from corvet.errors import CorvetError
-from corvet.files import write_atomically
+from corvet.images.traits import Traits, age_on
 from corvet.labels.image_names import tidy_path, without_suffix
-from corvet.names import plain_name
+from corvet.names import is_id, plain_name
 from corvet.study import claims
-from corvet.study.claims import Claim, Kept, Parsed
-from corvet.study.folder import Study
-from corvet.study.inbox import InboxFile
-from corvet.study.manifest import Manifest
-from corvet.study.store import Store
-from corvet.tables import has_columns, is_missing, read_table
-
-COLUMNS = ("image", "patient")
-
-# Typed for no id, as any table's missing values are. As ids they would make one patient of many.
-NO_ID = {"?", "unknown"}
+from corvet.study.claims import Kept
+from corvet.study.identity import Key
+from corvet.study.manifest import Entry
+from corvet.study.patient_tables import Description
+from corvet.study.store import Problem, Store
 
 
-def parse_patients(path: Path, file: InboxFile) -> Parsed:
-    if not has_columns(path, COLUMNS):
-        return Parsed()
-    table = read_table(path, columns=COLUMNS, optional=["site"])
-    sites = table.text("site") if "site" in table else [""] * len(table.lines)
-    rows = zip(table.text("image"), sites, table.text("patient"), strict=True)
-    return Parsed(
-        [
-            Claim(image, plain_name(site) or file.site, plain_name(patient))
-            for image, site, patient in dict.fromkeys(rows)
-            if image and _is_id(plain_name(patient))
+class Roster:
+    """`entries` hold shifted dates, as a manifest's do; `tagged` holds new films' real ones."""
+
+    def __init__(
+        self, store: Store, key: Key, entries: Mapping[str, Entry], tagged_sites: Iterable[str]
+    ) -> None:
+        self._store, self._key, self._entries = store, key, entries
+        self.tagged_sites = set(tagged_sites)
+        self.problems: list[Problem] = []
+        self._sites = {image: entry.site or "" for image, entry in entries.items()}
+        self._rows = [
+            (claim, Description.model_validate_json(claim.content))
+            for claim in claims.kept(store, "film", matched=True)
+            if claim.image in entries
         ]
-    )
+
+    def placed(self, tagged: Mapping[str, Traits], *, trust_ids: bool) -> dict[str, Entry]:
+        ids = self._ids(trust_ids=trust_ids)
+        patients = link(ids, {image: entry.twins for image, entry in self._entries.items()})
+        traits, entries = self._traits(tagged, ids), dict(self._entries)
+        for image, entry in self._entries.items():
+            update = {
+                "patient": patients[image],
+                "patient_ids": tuple(sorted(ids[image])),
+                "site": self._sites[image] or None,
+                "traits": self._shifted(entry, traits.get(image), patients[image]),
+            }
+            if any(getattr(entry, name) != value for name, value in update.items()):
+                entries[image] = entry.model_copy(update=update)
+        return entries
+
+    def _ids(self, *, trust_ids: bool) -> dict[str, set[str]]:
+        key, here = self._key, defaultdict[str, set[str]](set)
+        query = "SELECT image, site, patient, institution FROM sources ORDER BY site != '', rowid"
+        sources = [row for row in self._store.execute(query) if row[0] in self._entries]
+        for image, site, _, institution in sources:
+            self._sites[image] = key.site(site or plain_name(institution)) or self._sites[image]
+            if institution and not site:
+                self.tagged_sites.add(self._sites[image])
+        self._sites |= {claim.image: key.site(claim.site) for claim, _ in self._rows if claim.site}
+        for image, _, patient, _ in sources:
+            if trust_ids and is_id(name := plain_name(patient)):
+                here[image].add(key.patient(self._sites[image], name))
+        kept = {image: set(entry.patient_ids) for image, entry in self._entries.items()}
+        known = {one for ids in (*here.values(), *kept.values()) for one in ids}
+        for claim, name in self._stated_ids():
+            here[claim.image].add(self._pseudonym(claim.image, name, known))
+        return kept | here
+
+    def _stated_ids(self) -> list[tuple[Kept, str]]:
+        """The last file to name an image stands, so that a wrong id can be corrected."""
+        named = [
+            ((claim.image, without_suffix(tidy_path(claim.reference))), claim, row.patient)
+            for claim, row in self._rows
+            if row.patient
+        ]
+        last = {subject: claim.submission for subject, claim, _ in named}
+        return [
+            (claim, name) for subject, claim, name in named if last[subject] == claim.submission
+        ]
+
+    def _pseudonym(self, image: str, name: str, known: set[str]) -> str:
+        own = self._key.patient(self._sites[image], name)
+        if self._sites[image]:
+            return own
+        fits = self._key.patients("", name, tagged_sites=self.tagged_sites, known=known)
+        tagged = set(fits) - {own}
+        return tagged.pop() if len(tagged) == 1 else own
+
+    def _traits(self, tagged: Mapping[str, Traits], ids: dict[str, set[str]]) -> dict[str, Traits]:
+        """With real dates, for the images of which this machine knows anything."""
+        traits = {i: self._key.real_traits(self._entries[i]).over(one) for i, one in tagged.items()}
+        rows = [*self._of_patients(ids), *((claim.image, row) for claim, row in self._rows)]
+        for image, row in rows:
+            traits[image] = row.traits.over(
+                traits.get(image) or self._key.real_traits(self._entries[image])
+            )
+        for image, row in rows:
+            traits[image] = Traits(age_years=age_on(traits[image].date, row.born)).over(
+                traits[image]
+            )
+        return traits
+
+    def _of_patients(self, ids: dict[str, set[str]]) -> Iterable[tuple[str, Description]]:
+        films = defaultdict(list)
+        for image, own in ids.items():
+            for name in own:
+                films[name].append(image)
+        rows = claims.kept(self._store, "patient", matched=False)
+        latest = {claim.origin: claim.submission for claim in rows}
+        for claim in rows:
+            fits = self._key.patients(
+                claim.site, claim.reference, tagged_sites=self.tagged_sites, known=films
+            )
+            if len(fits) == 1 and fits[0] in films:
+                row = Description.model_validate_json(claim.content)
+                # It does not say which of the patient's films its date is of.
+                undated = row.traits.model_copy(update={"date": None})
+                yield from ((i, row.model_copy(update={"traits": undated})) for i in films[fits[0]])
+            elif latest[claim.origin] == claim.submission:
+                self.problems.append(Problem(claim.origin, f"{claim.reference!r}: {unfit(fits)}"))
+
+    def _shifted(self, entry: Entry, real: Traits | None, patient: str) -> Traits:
+        if real is None and patient == entry.patient:
+            return entry.traits
+        real = real or self._key.real_traits(entry)
+        return real.shifted(self._key.shift(patient)) if real.date else real
 
 
-def _is_id(name: str) -> bool:
-    return not (is_missing(name) or name in NO_ID)
+def unfit(patients: list[str]) -> str:
+    if patients[1:]:
+        return f"{len(patients)} sites have a patient of this id. Add a column named site"
+    return "no film has this patient and site. The row is kept, and used once one has"
 
 
-class Pseudonyms(NamedTuple):
-    patients: dict[str, set[str]]  # by image
-    sites: dict[str, str]
-    key_check: str | None  # of the key that made them
+def link(ids: Mapping[str, set[str]], twins: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    """Each image's patient. A film under two ids, or in two copies, makes one patient of both."""
+    parents: dict[str, str] = {}
 
+    def root(name: str) -> str:
+        while (parent := parents.get(name, name)) != name:
+            parents[name] = parents.get(parent, parent)
+            name = parents[name]
+        return name
 
-def pseudonyms(study: Study, store: Store, manifest: Manifest) -> Pseudonyms:
-    found = {name: set(entry.patient_ids) for name, entry in manifest.images.items()}
-    matched = claims.kept(store, "patient", matched=True)
-    query = "SELECT image, site FROM sources WHERE site != '' ORDER BY rowid"
-    sites = dict(store.execute(query))
-    if not (matched or sites):
-        return Pseudonyms(found, {}, manifest.key_check)
-    key = _key(study, manifest.key_check)
-    # The last file to name an image stands, so that a wrong id can be corrected.
-    last = {(claim.image, _name(claim)): claim.submission for claim in matched}
-    stated, stated_sites = defaultdict(set), {}
-    for claim in matched:
-        if last[claim.image, _name(claim)] == claim.submission:
-            site = stated_sites[claim.image] = claim.site or sites.get(claim.image, "")
-            stated[claim.image].add(_patient(key, site, claim.content))
-    named = {image: site for image, site in (sites | stated_sites).items() if site}
-    hashed = {site: "s" + _hash(key, [site])[:6] for site in set(named.values())}
-    return Pseudonyms(
-        found | stated, {i: hashed[site] for i, site in named.items()}, _hash(key, [])
-    )
-
-
-def pseudonyms_by(study: Study, manifest: Manifest) -> Callable[[str, str], str]:
-    """Gives the pseudonym for a site and a patient id."""
-    return partial(_patient, _key(study, manifest.key_check))
-
-
-def _patient(key: bytes, site: str, patient: str) -> str:
-    return "p" + _hash(key, [site, patient])
-
-
-def _name(claim: Kept) -> str:
-    return without_suffix(tidy_path(claim.reference))
-
-
-def link(images: list[str], patient_ids: dict[str, set[str]]) -> dict[str, str]:
-    """Each image's patient. An image filed under two ids makes one patient of both."""
-    groups: dict[str, set[str]] = {}
-    for ids in patient_ids.values():
-        merged = set().union(*(groups.get(one, {one}) for one in ids))
-        groups.update(dict.fromkeys(merged, merged))
-    named = {image: min(groups[min(ids)]) for image, ids in patient_ids.items() if ids}
-    return {image: named.get(image, image) for image in images}
-
-
-def _key(study: Study, check: str | None) -> bytes:
-    path = study.private / "key"
-    if check is None and not path.exists():
-        write_atomically(path, secrets.token_hex(32).encode())
-        path.chmod(0o660)
-    key = path.read_bytes().strip() if path.exists() else b""
-    if check not in (None, _hash(key, [])):
-        raise CorvetError(
-            "This copy of the study lacks the key that made its patient pseudonyms, so one patient "
-            "would get two. Copy .corvet/key from the machine that ingested the first patients."
-        )
-    return key
-
-
-def _hash(key: bytes, parts: list[str]) -> str:
-    return hmac.digest(key, json.dumps(parts).encode(), "sha256").hex()[:16]
+    for image, own in ids.items():
+        for other in (*own, *twins[image]):
+            # A pseudonym names the group where there is one.
+            first, second = sorted((root(image), root(other)), key=lambda n: (n[0] != "p", n))
+            parents[second] = first
+    return {image: root(image) for image in ids}

@@ -10,22 +10,24 @@ from corvet.labels.formats.geometry import off_the_film
 from corvet.labels.reads import Read, Reads
 from corvet.names import UNNAMED_READER
 from corvet.protocol.model import Protocol
-from corvet.study import claims, patients
+from corvet.study import claims
 from corvet.study.claims import Claim, Kept, Parsed
-from corvet.study.echo_tables import describes_films, is_echo
+from corvet.study.echo_tables import is_echo
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile, listing
 from corvet.study.ledger import Ledger
 from corvet.study.manifest import Manifest
 from corvet.study.matching import NoMatchError
 from corvet.study.offers import traced_to_offers
+from corvet.study.patient_tables import describes_patients
 from corvet.study.store import Problem, Store, open_store, original_names, replace_problems
-from corvet.tables import has_columns
 
 
 def import_reads(study: Study, manifest: Manifest) -> tuple[list[Read], list[Problem]]:
+    gone = manifest.withdrawn.images
     with open_store(study) as store:
-        ledger = Ledger(store, Reads.load(study.reads))
+        kept = Reads.load(study.reads).reads
+        ledger = Ledger(store, Reads(reads=[r for r in kept if r.image not in gone]))
         files = [file for file in listing(store) if not file.is_image]
         problems = claims.submit(
             study, store, "read", files, partial(_parse, study.protocol, store)
@@ -55,7 +57,7 @@ def _unfinished(store: Store, ledger: Ledger, protocol: Protocol) -> list[Proble
 def _parse(protocol: Protocol, store: Store, path: Path, file: InboxFile) -> Parsed:
     if holds_reads(path, file.origin):
         found = traced_to_offers(store, read_annotations(path, protocol, file.origin))
-    elif has_columns(path, patients.COLUMNS) or describes_films(path) or is_echo(path):
+    elif describes_patients(path) or is_echo(path):
         return Parsed()
     else:
         raise BadFileError(

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from corvet.documents import read_yaml
-from corvet.files import digest
+from corvet.files import digest, file_digest
 from corvet.source_hash import code_digest
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile
@@ -23,7 +23,8 @@ def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
     """Taken before a stage runs, so that a change made meanwhile is seen by the next run."""
     settings = study.params.model_dump(mode="json", by_alias=True)
     settings["protocol"] = study.protocol.model_dump(mode="json")
-    arrivals = digest(*map(_describe, inbox))
+    withdrawn = [file_digest(study.withdrawn)] if study.withdrawn.exists() else []
+    arrivals = digest(*map(_describe, inbox), *withdrawn)
     outside = {
         "ingest": arrivals,
         "import_reviews": arrivals,

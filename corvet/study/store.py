@@ -17,11 +17,15 @@ PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 -- The inbox as the current run found it.
 CREATE TABLE IF NOT EXISTS listing (
-    name TEXT PRIMARY KEY, origin, batch, reader, site, split, signature, digest);
+    name TEXT PRIMARY KEY, origin, batch, reader, site, split, signature, digest, place);
+-- The hash of each file in the inbox, for as long as its signature stands.
+CREATE TABLE IF NOT EXISTS hashes (name TEXT PRIMARY KEY, signature, digest) WITHOUT ROWID;
 -- What each file's content decoded to.
-CREATE TABLE IF NOT EXISTS decoded (digest TEXT PRIMARY KEY, image, width, height, synthetic);
--- Every path that an image came by. The image is '' where the file was refused.
-CREATE TABLE IF NOT EXISTS sources (origin, batch, site, image, UNIQUE (origin, batch, image));
+CREATE TABLE IF NOT EXISTS decoded (digest TEXT PRIMARY KEY, outcome);
+-- Every path that an image came by. Where the file was refused, there is a cause and no image.
+CREATE TABLE IF NOT EXISTS sources (
+    origin, batch, site, image, mark, cause, patient, institution,
+    UNIQUE (origin, batch, image, mark));
 -- Tables and annotation files that were taken in; `clean` ones need no second look.
 CREATE TABLE IF NOT EXISTS submissions (
     number INTEGER PRIMARY KEY, kind, name, digest, origin, batch, clean,

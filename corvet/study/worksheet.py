@@ -17,7 +17,7 @@ def write_worksheet(study: Study, tasks: list[Task]) -> Path | None:
     folder = make_private(study.worksheets)
     rows = list(_rows(study, tasks))
     for old in folder.glob("worksheet-*.csv"):
-        if old.name == _name(old):
+        if is_unedited(old):
             old.unlink()
     if not rows:
         return None
@@ -27,6 +27,10 @@ def write_worksheet(study: Study, tasks: list[Task]) -> Path | None:
         draft.unlink()
         return path
     return draft.rename(path)
+
+
+def is_unedited(path: Path) -> bool:
+    return path.suffix == ".csv" and path.name == _name(path)
 
 
 def _name(path: Path) -> str:

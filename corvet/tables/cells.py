@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 MAX_MAGNITUDE = 1e100  # so that a sum of squares stays finite
 _MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-"})
@@ -23,6 +24,7 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """The same for `Patient ID`, `patient_id` and `PatientID`."""
     return re.sub(r"[\s_\-./():,\[\]]+", "", unicodedata.normalize("NFKC", name)).casefold()

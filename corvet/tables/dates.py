@@ -38,6 +38,8 @@ def to_date(cell: str, orders: set[bool]) -> date | None:
         raise ValueError(f"could have the day or the month first. {ADVICE}")
     if (found := dates.pop()) is None:
         raise ValueError(f"is not a whole date. {ADVICE}")
+    if not 1900 < found.year < 3000:
+        raise ValueError(f"has the year {found.year}. {ADVICE}")
     return found
 
 

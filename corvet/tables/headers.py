@@ -7,12 +7,22 @@ from corvet.errors import BadFileError
 from corvet.tables.cells import name_key, proven_marks, quoted
 from corvet.tables.layouts import Layout, Row, read_layouts
 
+_PATIENT, _NUMBER = ("patient", "dog", "animal", "pet", "case"), ("id", "no", "number")
 ALIASES = (
     ("image", "file", "filename", "image_name", "image_id", "image_file", "image_path", "path"),
     ("reader", "rater", "observer", "annotator", "reader_id", "reader_name", "rater_id"),
     ("landmark", "point", "keypoint", "landmark_name", "point_name", "region"),
     ("session", "occasion", "reading"),
-    ("patient", "patient_id", "dog_id", "animal_id"),
+    ("patient", "mrn", "dog", *(f"{who}_{what}" for who in _PATIENT for what in _NUMBER)),
+    ("site", "clinic", "hospital", "institution", "centre", "center"),
+    ("image_1", "file_1", "filename_1", "film_1", "radiograph_1", "xray_1"),
+    ("sex", "gender"),
+    ("age", "age_years", "age_y", "age_yrs"),
+    ("birth_date", "date_of_birth", "dob", "born"),
+    ("measure", "measurement", "parameter", "variable", "index", "metric"),
+    ("value", "result"),
+    ("unit", "units"),
+    ("echo_date", "date_of_echo"),
     ("x", "x_px"),
     ("y", "y_px"),
     ("time", "timestamp"),
@@ -23,14 +33,15 @@ ALIASES = (
     *((f"weight{unit}", f"body_weight{unit}", f"bw{unit}") for unit in ("", "_kg", "_g")),
     ("weight_lb", "weight_lbs", "body_weight_lb", "body_weight_lbs", "bw_lb", "bw_lbs"),
 )
+_GROUPS = {name_key(name): set(map(name_key, group)) for group in ALIASES for name in group}
 
 
 def find_column(header: list[str], column: str) -> list[int]:
-    """A column's own name comes before its aliases."""
-    keys, wanted = [name_key(name) for name in header], {name_key(column)}
-    if not wanted & set(keys):
-        groups = ({name_key(alias) for alias in group} for group in ALIASES)
-        wanted = next((group for group in groups if wanted <= group), wanted)
+    """A column's own name comes before its aliases, but a patient's number before their name."""
+    keys, own = [name_key(name) for name in header], name_key(column)
+    group = _GROUPS.get(own, {own})
+    choices = [{"patientid"}, group - {"patient", "dog"}] if own == "patient" else []
+    wanted = next((one for one in (*choices, {own}) if one.intersection(keys)), group)
     return [position for position, key in enumerate(keys) if key and key in wanted]
 
 
@@ -38,6 +49,7 @@ def find_header(
     path: Path, columns: Sequence[str], optional: Sequence[str], *, unique: bool = True
 ) -> tuple[Layout, Row]:
     """The row that names most of the columns, under any title, in the layout that suits it."""
+    optional = [*optional, "measure", "value"]
     found = [
         (_count_named(row, columns), _count_named(row, optional), _filled(row), layout, row)
         for layout in read_layouts(path)

@@ -8,11 +8,13 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date, datetime, time
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from corvet.errors import BadFileError
+from corvet.files import file_digest
 from corvet.tables.cells import ExactNumber, cleaned
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
@@ -40,7 +42,7 @@ def read_layouts(path: Path) -> list[Layout]:
     try:
         _check_size(path, path.stat().st_size)
         if path.suffix.lower() == ".xlsx":
-            return _workbook_layouts(path)
+            return _workbook_layouts(path, file_digest(path))
         return _text_layouts(path, path.read_bytes().decode("utf-8-sig"))
     except OSError as error:
         raise BadFileError(path, f"{error.strerror}. Check the path") from None
@@ -89,7 +91,8 @@ def _split(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[R
             raise BadFileError(path, f"line {line}: {problem}") from None
 
 
-def _workbook_layouts(path: Path) -> list[Layout]:
+@lru_cache(maxsize=1)  # several readers ask of one file in turn
+def _workbook_layouts(path: Path, content: str) -> list[Layout]:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(path, sum(part.file_size for part in archive.infolist()))

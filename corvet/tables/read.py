@@ -1,7 +1,7 @@
 """Read a table as people really save it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +22,8 @@ from corvet.tables.cells import (
 )
 from corvet.tables.dates import proven_orders, to_date
 from corvet.tables.headers import find_column, find_header, fitted, missing_columns
-from corvet.tables.layouts import Row
+from corvet.tables.layouts import Layout, Row
+from corvet.tables.long import Lines, is_long, widened
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Table:
     _header: Row
     _rows: list[Row]
     _delimiter: str | None
+    _value_lines: Lines = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -91,7 +93,8 @@ class Table:
 
     def fault(self, row: int, column: str, problem: str) -> BadFileError:
         """An error that names the line, column and value of a cell; `row` counts from 0."""
-        place = f"line {self.lines[row]}, column {self.heading(column)}"
+        line = self._value_lines.get((row, self._position(column)), self.lines[row])
+        place = f"line {line}, column {self.heading(column)}"
         cell = self._rows[row].cells[self._position(column)]
         return BadFileError(self.path, f"{place}: {quoted(cell)} {problem}")
 
@@ -128,11 +131,10 @@ class Table:
 def read_table(path: Path, *, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
     """Read the table whose header holds `columns`. It may have no rows."""
     layout, header = find_header(path, columns, optional)
-    if missing := [name for name in columns if not find_column(header.cells, name)]:
-        raise missing_columns(path, header, missing)
-    # Files that were joined end to end repeat their header.
-    rows = [row for row in layout.rows if row.line > header.line and row.cells != header.cells]
-    table = Table(path, header, fitted(path, header, rows, layout.delimiter), layout.delimiter)
+    if not is_long(header):
+        _require(path, header, columns)
+    table = _table(path, layout, header)
+    _require(path, table._header, columns)
     for name in (*columns, *optional):
         if name in table:
             table.heading(name)  # refuses a duplicate before any work is done
@@ -140,5 +142,20 @@ def read_table(path: Path, *, columns: Sequence[str], optional: Sequence[str] = 
 
 
 def has_columns(path: Path, columns: Sequence[str]) -> bool:
-    _, header = find_header(path, columns, (), unique=False)
-    return all(find_column(header.cells, name) for name in columns)
+    layout, header = find_header(path, columns, (), unique=False)
+    names = _table(path, layout, header).columns if is_long(header) else header.cells
+    return all(find_column(names, name) for name in columns)
+
+
+def _table(path: Path, layout: Layout, header: Row) -> Table:
+    # Files that were joined end to end repeat their header.
+    rows = [row for row in layout.rows if row.line > header.line and row.cells != header.cells]
+    rows, lines = fitted(path, header, rows, layout.delimiter), Lines()
+    if is_long(header):
+        header, rows, lines = widened(path, header, rows)
+    return Table(path, header, rows, layout.delimiter, lines)
+
+
+def _require(path: Path, header: Row, columns: Sequence[str]) -> None:
+    if missing := [name for name in columns if not find_column(header.cells, name)]:
+        raise missing_columns(path, header, missing)

@@ -79,7 +79,7 @@ def test_a_truncated_file_is_refused_and_not_padded(tmp_path, suffix):
     ("make", "message"),
     [
         (lambda path: path.write_bytes(b""), "empty"),
-        (lambda path: path.write_bytes(b"\0" * 128 + b"DICM"), "DICOM"),
+        (lambda path: path.write_bytes(b"\0" * 128 + b"DICM"), "again"),
         (lambda path: path.write_text("notes"), "not a readable"),
         (lambda path: Image.new("1", (9000, 9000)).save(path), "more than 64,000,000"),
         (lambda path: Image.new("L", (16, 16)).save(path), "16 x 16"),

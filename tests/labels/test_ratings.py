@@ -93,3 +93,15 @@ def test_nothing_to_compare_is_an_error(tmp_path):
 def test_coordinates_are_never_taken_for_indices(load):
     with pytest.raises(BadFileError, match="no column named landmark"):
         load("image,reader,x,y\n1,ann,5,6\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image,Ann,Bob,Mean,Weight (kg)\n1,9,10,9.5,4\n",
+        "Readings 2024\n\nDog ID;VHS (Ann);Bob VHS;Age\n1;9,0;10,0;3\n",
+        "image,reader,measure,value\n1,ann,VHS,9\n1,bob,vhs,10\n",
+    ],
+)
+def test_wide_and_long_tables_say_the_same(load, text):
+    assert load(text).indices == {"vhs": {"ann": {"1": 9}, "bob": {"1": 10}}}

@@ -88,7 +88,12 @@ def test_ctrl_c_ends_a_run_and_its_server(root, raw):
     corvet(root, "add", mat(raw / "a.mat", 10).parent, "--split", "train")
     program = Path(sys.executable).with_name("corvet")
     run = subprocess.Popen(
-        [program, "-C", root, "run"], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [program, "-C", root, "run"],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell has its background jobs ignore it.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         next(line for line in run.stderr if line.startswith("import_reviews"))

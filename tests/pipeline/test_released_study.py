@@ -13,19 +13,23 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pydicom
 import pytest
 from PIL import Image
 
 import corvet as package
+from corvet.labels.formats.labelme import encode
+from corvet.labels.formats.sheets import Export
+from corvet.labels.reads import Drawing, named
 from corvet.learn.history import History
 from corvet.measure.model import Model
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
-from support import UNTRAINED, command, corvet, film, reads_table, set_params, state, table
+from support import UNTRAINED, command, corvet, dicom, film, reads_table, set_params, state, table
 
 VHS = load_protocol("vhs")
-SECRET = "Rexwell"
+SECRET, NUMBER = "Rexwell", "90210-4477"
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +40,23 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="module")
 def truth(home):
     return write_cohort(home / SECRET, count=52)
+
+
+def planted(drawn, points, folder):
+    """A DICOM file and its read, with the name and a number wherever a clinic might put them."""
+    pixels = np.array(Image.open(drawn))
+    cv2.putText(pixels, f"{SECRET} {NUMBER}", (10, 25), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 255, 2)
+    texts = (
+        "PatientName ResponsiblePerson InstitutionName SeriesDescription PatientBreedDescription"
+    )
+    tags = dict.fromkeys(texts.split(), SECRET) | {"PatientID": NUMBER, "StudyDate": "20240229"}
+    dataset = pydicom.dcmread(path := dicom(folder / f"{SECRET}.dcm", pixels, **tags))
+    dataset.private_block(0x11, "Clinic", create=True).add_new(1, "LO", SECRET)
+    dataset.save_as(path)
+    read = Export(path.name, pixels.shape, Drawing(points=named(points, VHS)))
+    path.with_suffix(".json").write_bytes(encode(read))
+    table(folder / "dogs.csv", ["patient", "owner", "breed"], [(NUMBER, SECRET, f"{SECRET} pug")])
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -55,10 +76,10 @@ def released(home, truth):
     ]
     ids = table(source / "ids.csv", ["image", "patient"], [(names[-1], SECRET)])
     corvet(root, "add", source / "images", reads_table(source / "reads.csv", reads), ids)
-    (root / ".corvet").mkdir()
-    (root / ".corvet" / "key").write_text("the twins share a key")
+    corvet(root, "add", planted(source / "images" / names[0], truth[names[0]], source / "export"))
     shutil.copytree(root, home / "twin")
-    corvet(root, "run")
+    done = corvet(root, "run")
+    (home / "run.log").write_text(done.stdout + done.stderr)
     return root
 
 
@@ -185,10 +206,20 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     files = [path for folder in shared for path in folder.rglob("*") if path.is_file()] + [
         clone / "dvc.lock"
     ]
-    for path in [*files, copy / "mlflow.db", copy / ".corvet" / "prefect.db"]:
+    for path in [*files, copy / "mlflow.db", copy / ".corvet" / "prefect.db", home / "run.log"]:
         content = path.read_bytes().lower()
-        assert SECRET.lower().encode() not in content, path
-        assert b"synthetic-00" not in content, path
+        for secret in (SECRET.lower(), NUMBER, "2024-02-29", "synthetic-00"):
+            assert secret.encode() not in content, path
+    assert SECRET not in command("git", "log", "--all", "--patch", cwd=clone).stdout
+    (row,) = (row for row in state(copy)["catalogue"] if row["file"].endswith(".dcm"))
+    stored = np.array(Image.open(clone / "data" / "images" / f"{row['image']}.png"))
+    assert (row["label"], np.ptp(stored[10:26, 10:190])) == ("read", 0)
+    before = len(list((copy / ".dvc" / "cache").rglob("*")))
+    said = corvet(copy, "withdraw", NUMBER).stdout
+    assert ("Version 1 (candidate)" in said, "shelf holds 2 of" in said) == (True, True)
+    assert len(list((copy / ".dvc" / "cache").rglob("*"))) == before - 2
+    command("dvc", "repro", "import_reviews", cwd=copy)
+    assert row["image"] not in (copy / "data" / "reads.json").read_text()
 
 
 def test_the_mlflow_run_records_figures_and_lineage(released):

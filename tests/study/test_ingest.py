@@ -39,7 +39,7 @@ def test_bad_files_are_listed_and_stop_nothing(bench, raw):
 
 def test_only_new_files_are_decoded(bench, raw, monkeypatch):
     decoded, real = [], storage.decode
-    monkeypatch.setattr(storage, "decode", lambda path: decoded.append(path.name) or real(path))
+    monkeypatch.setattr(storage, "decode", lambda p, **k: decoded.append(p.name) or real(p, **k))
     film(raw / "old.png", 1)
     bench.add(raw).run()
     film(raw / "new.png", 2)

@@ -87,7 +87,7 @@ def test_regions_may_overlap_and_arrive_one_by_one(bench, raw):
         ("masks/heart/1.png", MASKS["heart"] + 2 * MASKS["t4"], "more than two tones"),
         ("masks/liver/1.png", MASKS["heart"], "not a region of the protocol vhs"),
         ("mask/1.png", MASKS["heart"], "holds only 0, 1 for heart, 2 for t4"),
-        ("truth/1.png", MASKS["heart"], "seems a mask"),
+        ("truth/1.png", MASKS["heart"], "blank or a mask"),
     ],
 )
 def test_a_doubtful_mask_is_refused_with_its_cause(bench, raw, name, pixels, why):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corvet.images.decode import MAX_PIXELS
+from corvet.images.limits import MAX_PIXELS
 from corvet.images.outlines import Mask
 from corvet.labels.formats.masks import one_outline
 from corvet.labels.formats.sheets import Shape

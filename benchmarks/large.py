@@ -1,0 +1,98 @@
+"""A large study of small synthetic films: each stage, a few more images, and the review app."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+from common import timed
+from playwright.sync_api import sync_playwright
+
+from corvet.images.decode import Radiograph
+from corvet.images.storage import encode_png
+from corvet.measure.prediction import Prediction
+from corvet.study.folder import Study
+from corvet.study.manifest import Manifest
+from corvet.study.prelabels import Prelabels, Proposals
+from corvet.synthetic.dog import LANDMARKS, draw_dog
+
+TIME_NEXT = """async () => {
+  const before = document.body.dataset.image, start = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", {key: KEY, bubbles: true}));
+  while (document.body.dataset.image === before) await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--images", type=int, default=20_000)
+    parser.add_argument("--keep", type=Path, help="make the study here, and keep it")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        study = options.keep or Path(name) / "study"
+        timed("corvet", "init", study)
+        for title, seeds in (("all", range(10, options.images)), ("10 more", range(10))):
+            added = timed("corvet", "-C", study, "add", draw(Path(name) / title, seeds))[0]
+            taken = timed("dvc", "repro", "ingest", cwd=study)[0]
+            print(f"{title}: add {added:.1f} s, dvc repro ingest {taken:.1f} s", flush=True)
+        print(f"status: {timed('corvet', '-C', study, 'status')[0]:.1f} s")
+        review(Study(study))
+
+
+def draw(folder: Path, seeds: range) -> Path:
+    folder.mkdir()
+    for seed in seeds:
+        pixels = np.random.default_rng(seed).integers(0, 256, (64, 64), np.uint8)
+        (folder / f"{seed}.png").write_bytes(encode_png(Radiograph(pixels, synthetic=True)))
+    return folder
+
+
+def review(study: Study) -> None:
+    """Every film has a pre-label, and is served as one of 2,500 x 2,000 pixels at 12 bits."""
+    manifest, dog = Manifest.load(study.manifest), draw_dog(0)
+    cv2.imwrite(
+        large := study.root / "large.png", cv2.resize(dog.pixels, (2500, 2000)) * np.uint16(16)
+    )
+    sized = {"width": 2500, "height": 2000}
+    images = {image: entry.model_copy(update=sized) for image, entry in manifest.images.items()}
+    Manifest(images=images).save(study.manifest, indent=None)
+    for image in images:
+        study.image(image).unlink()
+        study.image(image).hardlink_to(large)
+    proposal = Prediction(points=dict(zip(LANDMARKS, dog.points.tolist(), strict=True)))
+    proposals = Proposals(images=dict.fromkeys(filter(manifest.learnable, images), proposal))
+    Prelabels(kinds={"points": proposals}).save(study.prelabels, indent=None)
+    command = [Path(sys.executable).with_name("corvet"), "-C", study.root, "review", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            times = accept_in_turn(app.stdout.readline().split()[-1])
+        finally:
+            app.kill()
+    print(f"next image: median {np.median(times):.0f} ms, at most {max(times):.0f} ms")
+
+
+def accept_in_turn(link: str) -> list[float]:
+    """Enter accepts a pre-label. A film that is to be read blind is skipped."""
+    with sync_playwright() as driver:
+        page, times = (
+            driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(),
+            [],
+        )
+        page.goto(link)
+        page.wait_for_selector("body[data-image]")
+        while len(times) < 30:
+            page.wait_for_timeout(1000)
+            drawn = page.locator("body[data-shown=prelabel]").count()
+            spent = page.evaluate(TIME_NEXT.replace("KEY", '"Enter"' if drawn else '"s"'))
+            times += [spent] * drawn
+        return times
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""The data report: where the images went, and who is in each split."""
+
+from pathlib import Path
+
+from markupsafe import Markup
+
+from corvet.images.quality import FLAWS
+from corvet.reports.pages import render, save_page
+from corvet.study.census import Census
+
+CAUSES = {
+    "unreadable": "Not a readable image",
+    "over_limit": "Past a limit of size",
+    "blank": "Blank",
+    "tiny": "Too small",
+    "modality": "Not a radiograph",
+    "species": "Another species",
+    "view": "Another view",
+    "body_part": "Another body part",
+}
+
+
+def data_section(census: Census) -> Markup:
+    groups = census.splits.values()
+    kinds = {
+        trait: list(dict.fromkeys(name for group in groups for name in getattr(group, trait)))
+        for trait in ("sex", "breed", "site")
+    }
+    return render(__file__, census=census, groups=groups, kinds=kinds, causes=CAUSES, flaws=FLAWS)
+
+
+def write_data_report(path: Path, census: Census) -> None:
+    save_page(path, data_section(census), title="Data report", synthetic=census.synthetic)

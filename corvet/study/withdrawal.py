@@ -1,0 +1,110 @@
+"""Withdraw a patient for good."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corvet.errors import CorvetError
+from corvet.labels.image_names import spellings, tidy_path
+from corvet.names import plain_name
+from corvet.study.erasure import forget
+from corvet.study.folder import Study
+from corvet.study.freshness import check_pulled, last_lock_file
+from corvet.study.identity import Key
+from corvet.study.inbox import InboxFile, listing
+from corvet.study.manifest import Manifest, Withdrawn
+from corvet.study.store import Store, open_store
+from corvet.study.striking import strike_from_records
+
+
+@dataclass
+class Removal:
+    gone: Withdrawn
+    files: list[InboxFile] = field(default_factory=list)  # that are of this patient alone
+    mixed: list[str] = field(default_factory=list)  # inbox files with others in them too
+    rows: list[int] = field(default_factory=list)  # claims that name the patient and no image
+
+
+def plan(study: Study, reference: str, site: str) -> Removal:
+    """`reference` is a patient's id or pseudonym, or one of their images' id or file."""
+    check_pulled(study)
+    manifest = Manifest.load(study.manifest)
+    key = Key(study, manifest)
+    with open_store(study) as store:
+        images = manifest.patients()[_patient(manifest, key, store, reference, site)]
+        entries = {image: manifest.images[image] for image in images}
+        ids = {name for entry in entries.values() for name in entry.patient_ids}
+        gone = Withdrawn(
+            images={i: one.imprint for i, one in entries.items()}, patients=sorted(ids)
+        )
+        removal, theirs, others = Removal(gone), set(), set()
+        for origin, image in store.execute("SELECT origin, image FROM sources"):
+            (theirs if image in entries else others).add(origin)
+        query = (
+            "SELECT claims.number, origin, kind, reference, site, image "
+            "FROM claims JOIN submissions ON submission = submissions.number"
+        )
+        for number, origin, kind, name, place, image in store.execute(query):
+            named = kind in ("patient", "exam") and not ids.isdisjoint(
+                key.patients(place, name, tagged_sites=manifest.tagged_sites, known=ids)
+            )
+            removal.rows += [number] * named
+            (theirs if named or image in entries else others).add(origin)
+        files = [file for file in listing(store) if file.origin in theirs]
+    removal.files = [file for file in files if file.origin not in others]
+    mixed = (file.inbox_name for file in files if file.origin in others or file.place)
+    removal.mixed = sorted(set(mixed))
+    return removal
+
+
+def _patient(manifest: Manifest, key: Key, store: Store, reference: str, site: str) -> str:
+    owners = {
+        name: entry.patient
+        for image, entry in manifest.images.items()
+        for name in (image, *entry.patient_ids)
+    }
+    names = [reference]
+    if reference not in owners:
+        sites = {entry.site or "" for entry in manifest.images.values()}
+        names = key.patients(site, plain_name(reference), tagged_sites=sites, known=owners)
+        wanted = {tidy_path(reference), tidy_path(Path(reference).absolute().as_posix())}
+        sources = store.execute("SELECT origin, image FROM sources WHERE ? IN ('', site)", (site,))
+        # With its suffix or folder, so that patient 12 is never taken for 12.png.
+        if not {".", "/"}.isdisjoint(reference) or owners.keys().isdisjoint(names):
+            names += [image for origin, image in sources if wanted & _full_names(origin)]
+    fits = {owners[name] for name in names if name in owners}
+    if len(fits) != 1:
+        raise CorvetError(
+            f"{reference!r} fits {len(fits) or 'no'} patients, so nothing was removed. "
+            "Give --site, or the id of one of their images from `corvet status --images`."
+        )
+    return fits.pop()
+
+
+def _full_names(origin: str) -> set[str]:
+    path = tidy_path(origin)
+    return {name for name in spellings(path) if path.endswith(name)}
+
+
+def withdraw(study: Study, removal: Removal) -> None:
+    """It can be cut short at any point: the manifest changes last, so it can be asked again."""
+    check_pulled(study).save(last_lock_file(study))
+    manifest, images = Manifest.load(study.manifest), removal.gone.images
+    gone = manifest.withdrawn | Withdrawn.load(study.withdrawn) | removal.gone
+    gone.save(study.withdrawn)
+    for file in removal.files:
+        file.path(study).unlink(missing_ok=True)
+    with open_store(study) as store:
+        forget(study, store, images)
+        store.executemany("DELETE FROM claims WHERE number = ?", [(n,) for n in removal.rows])
+        store.execute("DELETE FROM submissions WHERE number NOT IN (SELECT submission FROM claims)")
+        store.execute("DELETE FROM problems")
+        for table in ("listing", "hashes"):
+            names = [(file.name,) for file in removal.files]
+            store.executemany(f"DELETE FROM {table} WHERE name = ?", names)
+    with open_store(study) as store:
+        store.execute("VACUUM")
+        store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    strike_from_records(study, images)
+    manifest.without(images).model_copy(update={"withdrawn": gone}).save(
+        study.manifest, indent=None
+    )

@@ -1,0 +1,51 @@
+"""Read a long table, with a row for each measure and its value, as a wide one."""
+
+from pathlib import Path
+
+from corvet.errors import BadFileError
+from corvet.tables.cells import is_missing, name_key, quoted
+from corvet.tables.headers import find_column
+from corvet.tables.layouts import Row
+
+KEYS = ("image", "patient", "site", "reader", "session", "date", "echo_date", "radiograph_date")
+CARRIED = ("breed", "sex", "birth_date")
+# Of a ratio or an index, where the measure's name says all.
+NO_UNIT = {"", "ratio", "1", "v", "vertebrae", "cmkg^0294", "cmkg0294"}
+MAX_MEASURES = 200
+
+Lines = dict[tuple[int, int], int]  # of each value, by its row and column in the wide table
+
+
+def is_long(header: Row) -> bool:
+    named = {name for name in ("measure", "value", *KEYS[:2]) if find_column(header.cells, name)}
+    return named > {"measure", "value"}
+
+
+def widened(path: Path, header: Row, rows: list[Row]) -> tuple[Row, list[Row], Lines]:
+    measure, value, unit = (
+        find_column(header.cells, name) for name in ("measure", "value", "unit")
+    )
+    keys, carried = (
+        [at for name in names for at in find_column(header.cells, name)]
+        for names in (KEYS, CARRIED)
+    )
+    names, groups = dict[str, str](), dict[tuple[str, ...], dict[str, Row]]()
+    for row in rows:
+        given = row.cells[unit[0]] if unit and not is_missing(row.cells[unit[0]]) else ""
+        name = row.cells[measure[0]] + f" ({given})" * (name_key(given) not in NO_UNIT)
+        names.setdefault(name_key(name), name)
+        group = groups.setdefault(tuple(row.cells[at] for at in keys), {})
+        if (first := group.setdefault(name_key(name), row)).cells[value[0]] != row.cells[value[0]]:
+            problem = f"give two values of {quoted(name)}. Keep one, or tell them apart by date"
+            raise BadFileError(path, f"lines {first.line} and {row.line} {problem}")
+    if len(names) > MAX_MEASURES:
+        raise BadFileError(path, f"has over {MAX_MEASURES} measures. Keep the ones that are used")
+    fixed, wide, lines = keys + carried, list[Row](), Lines()
+    for number, group in enumerate(groups.values()):
+        first = next(iter(group.values()))
+        values = [group[name].cells[value[0]] if name in group else "" for name in names]
+        wide.append(Row(first.line, [*(first.cells[at] for at in fixed), *values]))
+        lines |= {
+            (number, at): group[n].line for at, n in enumerate(names, len(fixed)) if n in group
+        }
+    return Row(header.line, [*(header.cells[at] for at in fixed), *names.values()]), wide, lines
