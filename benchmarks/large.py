@@ -21,9 +21,10 @@ from corvet.study.prelabels import Prelabels, Proposals
 from corvet.synthetic.dog import LANDMARKS, draw_dog
 
 TIME_NEXT = """async () => {
-  const before = document.body.dataset.image, start = performance.now();
+  const shown = () => document.getElementById("image").textContent;
+  const before = shown(), start = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", {key: KEY, bubbles: true}));
-  while (document.body.dataset.image === before) await new Promise(requestAnimationFrame);
+  while (shown() === before) await new Promise(requestAnimationFrame);
   await new Promise(requestAnimationFrame);
   return performance.now() - start;
 }"""
@@ -85,10 +86,10 @@ def accept_in_turn(link: str) -> list[float]:
             [],
         )
         page.goto(link)
-        page.wait_for_selector("body[data-image]")
+        page.wait_for_selector("#film img")
         while len(times) < 30:
             page.wait_for_timeout(1000)
-            drawn = page.locator("body[data-shown=prelabel]").count()
+            drawn = page.inner_text("#badge") == "From a pre-label"
             spent = page.evaluate(TIME_NEXT.replace("KEY", '"Enter"' if drawn else '"s"'))
             times += [spent] * drawn
         return times

@@ -4,6 +4,7 @@ import io
 import logging
 import warnings
 import zlib
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,8 @@ import numpy as np
 from pydicom import Dataset, dcmread, uid
 from pydicom.encaps import get_frame
 from pydicom.filereader import read_file_meta_info
-from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut, pixel_array
+from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply_voi_lut
+from pydicom.pixels.utils import pixel_array
 
 from corvet.arrays import Pixels
 from corvet.errors import BadFileError
@@ -69,13 +71,13 @@ def _check_header(path: Path, dataset: Dataset) -> None:
         raise BadFileError(path, f"has {dataset.BitsAllocated}-bit pixels. Export it at 8 or 16")
     # A decoder believes the compressed stream's own size, and not the tags'.
     if (syntax := dataset.file_meta.TransferSyntaxUID) in uid.JPEG2000TransferSyntaxes:
-        from openjpeg import get_parameters
+        library = "openjpeg"
     elif syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes):
-        from libjpeg import get_parameters
+        library = "libjpeg"
     else:
         return
     frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
-    stream = get_parameters(frame)
+    stream = import_module(library).get_parameters(frame)
     if (stream["columns"], stream["rows"]) != (dataset.Columns, dataset.Rows):
         raise BadFileError(path, "its compressed image is not of the stated size. Export it again")
     if b"\xff\xd9" not in frame[-64:]:  # or a decoder would make up the rest

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
 from pydicom import Dataset
 
@@ -37,7 +38,7 @@ def read_tags(dataset: Dataset) -> Tags:
 
 def _text(dataset: Dataset, keyword: str) -> str:
     with suppress(Exception):  # pydicom parses a value only now, and has no one error for it
-        value = dataset.get(keyword) or ""
+        value: Any = dataset.get(keyword) or ""
         return str(value[0].CodeMeaning if keyword.endswith("Sequence") else value).strip()[:200]
     return ""
 

@@ -75,9 +75,9 @@ def examine(readings: list[Reading], protocol: Protocol | None) -> Audit:
         return Audit()
     main, indices = names[0], {name: agreement(ratings(first, name)) for name in names}
     first = [one for one in first if main in one.indices]
-    index, values = protocol and protocol.indices.get(main), ratings(first, main)
+    index, values = protocol.indices.get(main) if protocol else None, ratings(first, main)
     # Two people never place every point alike, so such reads are copies of one.
-    blind = {(r.image, *(r.placed or [r.reader])): one for one in first if (r := one.read).blind}
+    blind = {(r.image, tuple(r.placed) or r.reader): one for one in first if (r := one.read).blind}
     assisted = [one for one in first if one.read.shown == "prelabel"]
     placed = shared(one for one in first if one.read.points)
     readers = habits(first, main)

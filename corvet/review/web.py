@@ -73,8 +73,8 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
     def measure(image: str, drawing: Drawing) -> dict[str, str]:
         protocol = desk.board.protocol
         wanted = protocol.landmarks if drawing.points else protocol.regions
-        drawn = drawing.points or {n: one for n, one in drawing.regions.items() if len(one) > 2}
-        if not wanted or drawn.keys() != wanted.keys():
+        drawn = set(drawing.points) or {n for n, one in drawing.regions.items() if len(one) > 2}
+        if not wanted or drawn != wanted.keys():
             return {}
         read = Read(**dict(drawing), reader="", shown="unknown", time=None, shape=desk.size(image))
         values = {n: value for n, value in read.indices(protocol).items() if math.isfinite(value)}

@@ -104,7 +104,7 @@ def _pooled(ratings: Ratings, *, beyond: int) -> Pooled | None:
             by_image[image].append(value)
     images = [values for _, values in sorted(by_image.items()) if len(values) > 1]
     icc = one_way(images) if len(images) >= max(MIN_IMAGES, beyond + 1) else None
-    return icc and Pooled(n=len(images), icc=icc)
+    return Pooled(n=len(images), icc=icc) if icc else None
 
 
 def _check_finite(ratings: Ratings) -> None:

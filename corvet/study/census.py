@@ -112,8 +112,9 @@ def _first_films(entries: Iterable[Entry]) -> list[Entry]:
 
 def _spread(values: Iterable[float | None]) -> Spread | None:
     known = [value for value in values if value is not None]
-    quartiles = tuple(np.percentile(known, [25, 50, 75]).round(2)) if known else None
-    return quartiles and Spread(known=len(known), quartiles=quartiles)
+    if not known:
+        return None
+    return Spread(known=len(known), quartiles=tuple(np.percentile(known, [25, 50, 75]).round(2)))
 
 
 def _counted(values: Iterable[str | None]) -> dict[str, int]:

@@ -26,6 +26,7 @@ def export(study: Study, folder: Path, *, what: What, form: str) -> int:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise CorvetError(f"{folder} is not empty. Name a new folder.")
     manifest = Manifest.load(study.manifest)
+    groups: dict[str, Drawings]
     groups = _by_reader(study) if what == "reads" else {what: _to_hand_out(study, manifest, what)}
     if not (films := {image for drawings in groups.values() for image in drawings}):
         raise CorvetError(f"The study has no {what} to export. See `corvet status`.")

@@ -36,7 +36,7 @@ def plan(study: Study, reference: str, site: str) -> Removal:
         gone = Withdrawn(
             images={i: one.imprint for i, one in entries.items()}, patients=sorted(ids)
         )
-        removal, theirs, others = Removal(gone), set(), set()
+        removal, theirs, others = Removal(gone), set[str](), set[str]()
         for origin, image in store.execute("SELECT origin, image FROM sources"):
             (theirs if image in entries else others).add(origin)
         query = (

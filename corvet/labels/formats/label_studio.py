@@ -70,12 +70,8 @@ class _Annotation(Foreign):
 
     @property
     def reader(self) -> str | None:
-        by = (
-            _Account(id=self.completed_by)
-            if isinstance(self.completed_by, int)
-            else self.completed_by
-        )
-        return by and (plain_name(by.email) or f"label studio {by.id}")
+        by = _Account(id=given) if isinstance(given := self.completed_by, int) else given
+        return (plain_name(by.email) or f"label studio {by.id}") if by else None
 
 
 class _Task(Foreign):
@@ -100,7 +96,7 @@ def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
 
 def _sheet(task: _Task, annotation: _Annotation) -> Sheet:
     sheet, origins = Sheet(_image(task.data), None, reader=annotation.reader), set()
-    sheet.time = annotation.updated_at and annotation.updated_at.isoformat()
+    sheet.time = annotation.updated_at.isoformat() if annotation.updated_at else None
     for one in annotation.result:
         if one.type == "brushlabels":
             sheet.faults.append("a brush mask is not read. Draw a polygon, or export it as PNG")

@@ -24,7 +24,7 @@ NO_READER = set(
 
 class Column(NamedTuple):
     heading: str
-    index: str
+    index_name: str
     reader: str | None
 
 
@@ -84,7 +84,7 @@ def _reader_columns(table: Table, known: list[str], notes: list[str]) -> list[Co
 def _column(
     table: Table, subject: str, column: Column, reader: str, notes: list[str]
 ) -> Iterator[Rating]:
-    heading, index, reader = column.heading, column.index, column.reader or reader
+    heading, index, reader = column.heading, column.index_name, column.reader or reader
     readers = table.text("reader") if "reader" in table else [reader] * len(table)
     sessions = table.text("session") if "session" in table else [""] * len(table)
     values = table.numbers(heading).tolist()
