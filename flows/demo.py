@@ -30,8 +30,8 @@ FIRST_READS, OUTLINED_TWICE = 10, 40
 # Small enough for a laptop's minutes; a real study keeps the defaults.
 QUICK = {
     "prelabel": {"size": 160, "min_steps": 200, "zoom": 0},
-    "train": {"size": 256, "epochs": 0, "min_steps": 400, "zoom": 0.4},
-    "train_regions": {"size": 160, "epochs": 0, "min_steps": 350, "zoom": 0.7},
+    "train": {"size": 256, "epochs": 0, "min_steps": 300, "zoom": 0.4},
+    "train_regions": {"size": 160, "epochs": 0, "min_steps": 250, "zoom": 0.7},
 }
 
 
@@ -115,6 +115,6 @@ def _outline(study: Study, source: Path, names: list[str]) -> None:
 
 
 def _add_echo_cohort(study: Study, folder: Path) -> None:
-    truth = write_cohort(folder, count=ECHO_DOGS, seed=2)
+    truth = write_cohort(folder, count=ECHO_DOGS, seed=2, first=DOGS + 1)
     reads = _write_reads(folder / "reads.csv", _signed(dict.fromkeys(truth), truth, study))
     _add(study, folder / "images", folder / "echo.csv", reads, split="external")

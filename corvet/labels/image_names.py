@@ -12,6 +12,7 @@ from corvet.files import IMAGE_SUFFIXES
 def match_images(names: Iterable[str]) -> dict[str, str]:
     """One key an image, so that `12`, `12.png` and `films\\12.PNG` come together."""
     tidy = {name: tidy_path(name) for name in names}
+    tidy |= {name: posixpath.basename(one) for name, one in tidy.items() if one.startswith("../")}
     fuller = defaultdict(set)
     for name in tidy.values():
         # Only a file's name has folders: the case number 2024/12 is not the image 12.

@@ -70,6 +70,8 @@ class Matcher:
         if masks := mask_folder(folder):
             beside_images, home = True, masks.home
         exact = posixpath.normpath(posixpath.join(folder, wanted))
+        if wanted.startswith("../"):  # as labelme writes it, and leaves it when files are moved
+            wanted = posixpath.basename(wanted)
         near = self._fits(exact, site) or self._fits(wanted, site, home)
         if both := [source for source in near if batch and source.batch == batch]:
             return both

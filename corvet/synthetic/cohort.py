@@ -17,7 +17,7 @@ from corvet.synthetic.echo import Echo, simulate_echo
 from corvet.tables import write_table
 
 
-def write_cohort(folder: Path, *, count: int, seed: int = 0) -> dict[str, Points]:
+def write_cohort(folder: Path, *, count: int, seed: int = 0, first: int = 1) -> dict[str, Points]:
     """Write `images/`, `masks/<region>/`, `truth.csv` and `echo.csv`; return points by image name.
 
     A larger cohort from the same seed begins with the same dogs.
@@ -26,7 +26,7 @@ def write_cohort(folder: Path, *, count: int, seed: int = 0) -> dict[str, Points
         raise CorvetError(
             f"A cohort needs a count of 1 or more and a seed of 0 or more, not {count} and {seed}."
         )
-    names = [f"synthetic-{number:04d}.png" for number in range(1, count + 1)]
+    names = [f"synthetic-{number:04d}.png" for number in range(first, first + count)]
     seeds = np.random.SeedSequence(seed).generate_state(count, np.uint64).tolist()
     drawn = spread(lambda n: _write_dog(folder, names[n], seeds[n]), range(count), "Drawing")
     truth = dict(zip(names, drawn, strict=True))

@@ -52,7 +52,8 @@ def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
     checked = (file.flags or {}).get(CHECKED)
     if checked is False:
         return AnnotationFile(notes=[f"not a read until its flag {CHECKED!r} is ticked"])
-    name, shapes = PureWindowsPath(file.image).name, [shape.plain() for shape in file.shapes]
+    film, shapes = PureWindowsPath(file.image), [shape.plain() for shape in file.shapes]
+    name = film.as_posix() if film.parts[:1] == ("..",) else film.name
     sheet = Sheet(
         name, (file.height, file.width), shapes, shown="prelabel" if checked else "unknown"
     )
