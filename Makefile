@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo install lint test
+.PHONY: demo install lint test test-all
 
 install: .venv/installed
 
@@ -18,6 +18,10 @@ demo: install
 	@echo "These need the environment on your PATH: source $(BIN)/activate"
 
 test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-all: install
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt dvc-s3 'moto[s3]' flask-cors
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # cli/, flows/ and stages/ install inside `corvet`, so the checkers see a tree laid out that way.

@@ -127,7 +127,7 @@ stages:
     desc: Record the release in MLflow as the candidate.
     cmd: corvet stage register
     deps: [data/stamps/register, models/release]
-    params: [register]
+    params: [register, card]
     outs:
       - reports/registration.json: {cache: false}
 

@@ -89,6 +89,30 @@ evaluate:
 register:
   name: corvet # of the MLflow experiment and model; on a shared server, one name a study
 
+# What only a person can say, for the model card and the data sheet. null shows as unanswered.
+card:
+  owner: null # who is responsible, and how to reach them
+  intended_use: null
+  known_limits: null
+  readers: null # who they are, and their training
+  collection: null # where, when and how the films were taken and chosen
+  consent: null # and ethical approval
+  funding: null
+  sharing: null # who may have the data, and on what terms
+
 promote:
-  max_index_error: null # of the main index on test; null is the protocol's bias tolerance
+  # The limit on the mean absolute error on test, as {vhs: 0.4}. Else the protocol's bias tolerance.
+  max_index_error: {}
+  # These three are shares of that limit.
+  max_bias: 0.5
+  max_subgroup_error: 1.5
+  champion_margin: 0.1 # by which the error may turn out to be above the champion's
+  min_coverage: 0.8 # of test images, on which the interval holds the readers' value
   max_refusal_rate: 0.1
+  min_patients: 10 # for a subgroup to be judged, and for the comparison with the champion
+  automatic: false # a scheduled run promotes a candidate that passes every check
+
+schedule:
+  retries: 3 # of a stage that fails for a passing reason, such as a server that does not answer
+  retry_seconds: 60 # before the first; each later wait is twice as long
+  notify: null # a Prefect notification block, such as slack-webhook/lab

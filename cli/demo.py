@@ -25,8 +25,10 @@ def command(context: click.Context, folder: Path) -> None:
     say("Done. All of it is synthetic, and says nothing about real dogs.")
     name = shlex.quote(str(folder))
     click.echo(
+        f"Model card: {(study.reports / 'model_card.html').as_uri()}\n"
         f"Report: {study.report.as_uri()}\nNext, try:\n"
         f"  corvet -C {name} predict {name}/synthetic/new/images --out {name}/measured\n"
+        f"  corvet -C {name} serve\n"
         f"  corvet -C {name} status\n"
         f"  corvet -C {name} agreement\n"
         f"  corvet roc {name}/reports/evaluation/echo_cases.csv "

@@ -9,9 +9,10 @@ import click
 from corvet import __version__
 from corvet.errors import CorvetError
 
-COMMANDS = (
-    "demo init add run status review agreement roc predict promote export withdraw ablate stage"
-)
+COMMANDS = """
+    demo init add run status review agreement roc predict models promote rollback serve schedule ui
+    export withdraw ablate stage
+"""
 
 
 class Commands(click.Group):

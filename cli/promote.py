@@ -1,11 +1,12 @@
 """`corvet promote`"""
 
-import getpass
 from pathlib import Path
 
 import click
 
-CHECKS = ("audit", "test", "error", "refusals")
+from corvet.cli.options import approver_option, reason_option
+
+CHECKS = ("audit", "test", "error", "bias", "coverage", "refusals", "subgroup", "champion")
 
 
 @click.command("promote")
@@ -13,14 +14,16 @@ CHECKS = ("audit", "test", "error", "refusals")
 @click.option(
     "--waive",
     multiple=True,
-    type=click.Choice([*CHECKS, *(f"regions_{name}" for name in CHECKS), "current"]),
+    metavar="CHECK",
+    type=click.Choice([*CHECKS, *(f"regions_{name}" for name in CHECKS), "withdrawn", "current"]),
     help="Promote though this check fails. Repeats; needs --reason.",
 )
-@click.option("--reason", metavar="TEXT", default="", help="Why, for the record.")
-@click.option("--by", "approver", metavar="NAME", help="Who approves. By default, your login.")
+@reason_option
+@approver_option
+@click.option("--dry-run", is_flag=True, help="Print the checks, and promote nothing.")
 @click.pass_obj
 def command(
-    folder: Path, reference: str, waive: tuple[str, ...], reason: str, approver: str | None
+    folder: Path, reference: str, waive: tuple[str, ...], reason: str, approver: str, dry_run: bool
 ) -> None:
     """Check the candidate, or a version, and make it the champion."""
     from corvet.registry.promote import promote, review
@@ -31,5 +34,7 @@ def command(
     for check in found.checks:
         outcome = "pass" if check.passed else "waived" if check.name in waive else "FAIL"
         click.echo(f"{outcome:<7}{check.name:<18}{check.detail}")
-    promote(study, found, waive=set(waive), reason=reason, approver=approver or getpass.getuser())
+    if dry_run:
+        raise SystemExit(bool(set(found.failed) - set(waive)))
+    promote(study, found, waive=set(waive), reason=reason, approver=approver)
     click.echo(f"Version {found.version.number} is the champion{' (synthetic)' * found.synthetic}.")

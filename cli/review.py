@@ -7,6 +7,8 @@ from pathlib import Path
 
 import click
 
+from corvet.cli.options import host_option, port_option, tls_option
+
 
 @click.command("review")
 @click.option(
@@ -23,15 +25,9 @@ import click
     multiple=True,
     help="A reader who may also see and settle disputed reads.",
 )
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs --tls.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
-@click.option(
-    "--tls",
-    metavar="CERT KEY",
-    nargs=2,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Serve HTTPS with this certificate and key.",
-)
+@host_option
+@port_option(8765)
+@tls_option
 @click.option("--new-links", is_flag=True, help="Make every earlier link stop working.")
 @click.pass_obj
 def command(
@@ -44,6 +40,7 @@ def command(
     new_links: bool,
 ) -> None:
     """Open the app in which readers label images."""
+    from corvet.listening import Listener
     from corvet.review.access import admit
     from corvet.review.desk import Desk
     from corvet.review.serving import Server
@@ -55,7 +52,7 @@ def command(
         )
     names = list(readers) if readers or judges else [getpass.getuser()]
     people = admit(desk.study, names, list(judges), renew=new_links)
-    server = Server(desk, people, host=host, port=port, tls=tls)
+    server = Server(desk, people, Listener(host, port, tls))
     for person, link in server.links.items():
         click.echo(f"{person.name}{' (adjudicator)' * person.adjudicates}: {link}")
     click.echo("Give each person their own link. `corvet run` takes their work in. Ctrl-C stops.")

@@ -21,6 +21,10 @@ class CorvetError(Exception):
     """A fault that the user can mend. The message gives the cause and the fix."""
 
 
+class PassingError(CorvetError):
+    """A fault that may be gone in a minute, such as a server that does not answer."""
+
+
 class BadFileError(CorvetError):
     """A file that cannot be used.
 

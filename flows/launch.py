@@ -1,34 +1,61 @@
-"""Run the pipeline on the Prefect server of the user's settings, or on a temporary local one."""
+"""Find a Prefect server: that of the user's settings, the study's own, or a temporary one."""
 
 import os
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from corvet.errors import CorvetError
+from corvet.flows.servers import enter, open_door, own_prefect
 from corvet.study.folder import Study
 from corvet.study.locks import is_running
 
 
 def launch(study: Study) -> list[str]:
-    """Returns the stages that had work to do."""
+    """Run the pipeline now. Returns the stages that had work to do."""
     study.check()
     if is_running(study):
         raise CorvetError(f"Another run is at work in {study.root}. See `corvet status`.")
-    _configure(study)
+    with prefect_server(study):
+        from corvet.flows.pipeline import pipeline
 
-    from prefect.settings import get_current_settings  # Prefect reads its settings on import
-
-    from corvet.flows.pipeline import pipeline
-
-    if not (address := get_current_settings().api.url):
-        _start_temporary_server()
-    try:
         return pipeline(study.root)
-    except RuntimeError as error:
-        if address:
-            raise CorvetError(
-                f"Prefect at {address} failed: {error}\nStart it, or unset PREFECT_API_URL."
-            ) from None
-        raise
+
+
+@contextmanager
+def prefect_server(study: Study, *, port: int | None = None, share: bool = True) -> Iterator[str]:
+    """Gives its address. With a `port`, one that is started here has pages and a scheduler."""
+    _configure(study)
+    from prefect.context import SettingsContext, get_settings_context  # it reads them on import
+    from prefect.settings import Settings, get_current_settings
+
+    def settings_anew() -> SettingsContext:
+        return SettingsContext(profile=get_settings_context().profile, settings=Settings())
+
+    if address := get_current_settings().api.url:
+        _check_reachable(address)
+        yield address.removesuffix("/api")
+    elif share and (door := open_door(study)) and door.address:
+        enter(door)
+        with settings_anew():
+            yield door.address
+    elif port is not None:
+        with own_prefect(study, port) as door, settings_anew():
+            _mark_whole(study)
+            yield door.address
+    else:
+        _start_temporary_server()
+        _mark_whole(study)
+        yield ""
+
+
+def _check_reachable(address: str) -> None:
+    from prefect import get_client
+
+    if error := get_client(sync_client=True).api_healthcheck():
+        raise CorvetError(
+            f"Prefect at {address} failed: {error}\nStart it, or unset PREFECT_API_URL."
+        )
 
 
 def _start_temporary_server() -> None:
@@ -42,13 +69,22 @@ def _start_temporary_server() -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
+def _mark_whole(study: Study) -> None:
+    (study.private / "prefect.made").touch()
+
+
 def _configure(study: Study) -> None:
+    # Prefect cannot open a database whose making was cut short.
+    if not ((study.private / "prefect.made").exists() or open_door(study)):
+        for path in list(study.private.glob("prefect.db*")):
+            path.unlink()
     defaults = {
         "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{study.private}/prefect.db",
-        # By default, any web page could call the temporary server.
+        # By default, any web page could call the server.
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "http://127.0.0.1",
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         # The stages report for themselves, and a closed gate deserves no traceback.
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     }

@@ -4,36 +4,53 @@ from pathlib import Path
 
 from prefect import flow
 
-from corvet.flows.stage_task import stage
+from corvet.errors import CorvetError
+from corvet.flows import aftermath
+from corvet.flows.stage_task import mend_lock, stage
 from corvet.study.folder import Study
 from corvet.study.locks import exclusive
 from corvet.study.stamps import PREPARE
 
 
-def _run(folder: Path, *names: str) -> list[str]:
-    return [name for name in names if stage(folder.resolve(), name) and name != PREPARE]
+def _run(folder: Path, scheduled: bool, *names: str) -> list[str]:
+    """A person at the terminal is told of a fault at once."""
+    settings, task = Study(folder).params.schedule, stage
+    if scheduled and settings.retries:
+        waits = [settings.retry_seconds * 2**n for n in range(settings.retries)]
+        task = stage.with_options(retries=settings.retries, retry_delay_seconds=waits)
+    return [name for name in names if task(folder.resolve(), name) and name != PREPARE]
 
 
 @flow(persist_result=False)
-def curate(folder: Path) -> list[str]:
+def curate(folder: Path, scheduled: bool = False) -> list[str]:
     """Take in new images and reads, and pre-label what is unread."""
-    return _run(folder, PREPARE, "ingest", "import_reviews", "prelabel")
+    return _run(folder, scheduled, PREPARE, "ingest", "import_reviews", "prelabel")
 
 
 @flow(persist_result=False)
-def audit(folder: Path) -> list[str]:
+def audit(folder: Path, scheduled: bool = False) -> list[str]:
     """Check that the readers agree. Fails if they do not."""
-    return _run(folder, "agreement", "gate")
+    return _run(folder, scheduled, "agreement", "gate")
 
 
 @flow(persist_result=False)
-def release(folder: Path) -> list[str]:
+def release(folder: Path, scheduled: bool = False) -> list[str]:
     """Train, evaluate and register a candidate."""
-    return _run(folder, "split", "train", "train_regions", "evaluate", "register")
+    return _run(folder, scheduled, "split", "train", "train_regions", "evaluate", "register")
 
 
 @flow(name="corvet", persist_result=False)
-def pipeline(folder: Path) -> list[str]:
-    """The whole graph, as `dvc repro` runs it."""
-    with exclusive(Study(folder), "run"):
-        return [*curate(folder), *audit(folder), *release(folder)]
+def pipeline(folder: Path, scheduled: bool = False) -> list[str]:
+    """The whole graph, as `dvc repro` runs it, and then a summary."""
+    study, worked, fault = Study(folder), [], None
+    with exclusive(study, "run"):
+        mend_lock(study)
+        try:
+            for part in (curate, audit, release):
+                worked += part(folder, scheduled)
+        except CorvetError as error:
+            fault = error
+    aftermath.conclude(folder, worked, str(fault or ""), scheduled=scheduled)
+    if fault:
+        raise fault
+    return worked

@@ -5,18 +5,31 @@ import os
 import sysconfig
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
 from dvc.exceptions import DvcException
+from dvc.lock import LockError
 from dvc.repo import Repo
 from prefect import task
 from prefect.cache_policies import NO_CACHE
+from prefect.states import State
 
-from corvet.errors import CorvetError
+from corvet.errors import CorvetError, PassingError
+from corvet.files import write_atomically
 from corvet.study.failure import last_failure
 from corvet.study.folder import Study
 
 
-@task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
+def _may_pass(task: object, run: object, state: State[Any]) -> bool:
+    return isinstance(state.result(raise_on_failure=False), PassingError)
+
+
+@task(
+    task_run_name="{name}",
+    cache_policy=NO_CACHE,
+    persist_result=False,
+    retry_condition_fn=_may_pass,
+)
 def stage(folder: Path, name: str) -> bool:
     """Whether the stage was out of date, and so ran."""
     return reproduce(folder, name, single_item=True)
@@ -32,8 +45,19 @@ def reproduce(folder: Path, name: str, *, single_item: bool) -> bool:
     except DvcException as error:
         if (failure := last_failure(Study(folder))) and (failure.stage == name or not single_item):
             # It has said why on standard error. That may name files, so Prefect is not told.
-            raise CorvetError(f"The run stopped at {failure.stage}.") from None
-        raise CorvetError(f"DVC could not run {name}: {error.__cause__ or error}") from None
+            kind = PassingError if failure.passing else CorvetError
+            raise kind(f"The run stopped at {failure.stage}.") from None
+        kind = PassingError if isinstance(error, LockError) else CorvetError
+        raise kind(f"DVC could not run {name}: {error.__cause__ or error}") from None
+
+
+def mend_lock(study: Study) -> None:
+    """DVC rewrites dvc.lock in place, so a kill or a full disk can leave only its start."""
+    if study.lock_file.exists() and study.spare_lock.exists():
+        content = study.lock_file.read_bytes()
+        # Writes and disks work in blocks, and a whole file ends its last line.
+        if len(content) % 512 == 0 and not content.endswith(b"\n"):
+            write_atomically(study.lock_file, study.spare_lock.read_bytes())
 
 
 def _put_corvet_on_path() -> None:

@@ -1,8 +1,8 @@
 """Check the settings, list the inbox and stamp the other stages."""
 
+from corvet.files import write_atomically
 from corvet.registry.records import is_lost
 from corvet.study.archives import unpacked
-from corvet.study.failure import clear_failure
 from corvet.study.folder import Study, make_private
 from corvet.study.freshness import check_pulled, last_lock_file
 from corvet.study.inbox import save_hashes, save_listing, scan, settled
@@ -14,12 +14,13 @@ WAITS = "is still being copied. The next run takes it in"
 
 
 def run(study: Study) -> None:
-    clear_failure(study)
     study.check()
     for kind in study.protocol.kinds:
         check_recipe(study, study.params.prelabeller(kind))
         check_recipe(study, study.params.recipe(kind))
     check_pulled(study).save(last_lock_file(study))
+    if study.lock_file.exists():
+        write_atomically(study.spare_lock, study.lock_file.read_bytes())
     make_private(study.inbox)
     with open_store(study) as store:
         inbox, growing = settled(study, scan(study, store))

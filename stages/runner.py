@@ -1,10 +1,12 @@
 """Run one stage, as `corvet stage NAME` does for DVC."""
 
+import errno
+import sqlite3
 import sys
 from importlib import import_module
 
-from corvet.errors import CorvetError
-from corvet.study.failure import record_failure
+from corvet.errors import CorvetError, PassingError
+from corvet.study.failure import clear_failure, record_failure
 from corvet.study.folder import Study
 from corvet.study.locks import exclusive
 from corvet.study.stamps import PREPARE, graph
@@ -14,16 +16,27 @@ def run_stage(study: Study, name: str) -> None:
     if name not in (names := [PREPARE, *graph(study)]):
         raise CorvetError(f"There is no stage {name!r}. The stages are: {', '.join(names)}.")
     with exclusive(study, "stage"):
+        clear_failure(study)
         try:
             summary = import_module(f"corvet.stages.{name}").run(study)
         except KeyboardInterrupt:
             record_failure(study, name, "interrupted. `corvet run` goes on from there")
             raise
         except Exception as error:
-            record_failure(study, name, str(error) or type(error).__name__)
-            if isinstance(error, OSError):
+            record_failure(
+                study, name, str(error) or type(error).__name__, passing=_may_pass(error)
+            )
+            if isinstance(error, OSError | sqlite3.OperationalError):
                 raise CorvetError(f"{name} failed: {error}. Mend that and run again.") from None
             raise
     # This reaches logs, so it never names a file of the inbox.
     if summary:
         sys.stderr.write(f"{name}: {summary}\n")
+
+
+def _may_pass(error: Exception) -> bool:
+    return (
+        isinstance(error, PassingError | ConnectionError | TimeoutError)
+        or getattr(error, "errno", None) == errno.ESTALE
+        or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+    )

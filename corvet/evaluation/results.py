@@ -46,6 +46,17 @@ class SizeFigures(Document):
     slope: float | None = None
 
 
+class SubgroupScores(Document):
+    """On one film a patient."""
+
+    by: str
+    name: str
+    patients: int
+    refused: int
+    mae: float | None
+    interval: tuple[float, float] | None
+
+
 class Scores(Document):
     """Point errors, `regions` and `benchmark` cover every image; all else, those given a number."""
 
@@ -59,6 +70,10 @@ class Scores(Document):
     point_error_units: float | None = None  # in units of the index: vertebrae, for VHS
     landmark_errors_units: dict[str, float] = {}
     mae: float | None = None
+    mae_interval: tuple[float, float] | None = None
+    subgroups: list[SubgroupScores] = []
+    flags: dict[str, int] = {}
+    worst: dict[str, float] = {}  # model minus readers, by image
     agreement: BlandAltman | None = None  # model minus readers
     accuracy: float | None = None
     confusion: list[list[int]] | None = None  # a row for each of the readers' classes

@@ -1,6 +1,9 @@
 """Compare predictions with labels: fit on validation, then score each cohort."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,8 +11,9 @@ import numpy as np
 from corvet.arrays import Floats
 from corvet.errors import CorvetError
 from corvet.evaluation.benchmark import benchmark
+from corvet.evaluation.groups import groups
 from corvet.evaluation.outlines import region_figures, size_figures
-from corvet.evaluation.results import Evaluation, Scores
+from corvet.evaluation.results import Evaluation, Scores, SubgroupScores
 from corvet.labels.gate import Verdict
 from corvet.labels.reads import in_order
 from corvet.measure.calibration import ErrorInterval
@@ -17,10 +21,12 @@ from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Classes, Protocol
 from corvet.stats import roc
 from corvet.stats.agreement import bland_altman
+from corvet.stats.bootstrap import mean_by_patient
 from corvet.stats.intervals import error_bound
 from corvet.study.cases import Case, HeldOut
 
 FEW_PATIENTS = 30
+WORST = 3
 
 
 @dataclass(frozen=True)
@@ -60,13 +66,13 @@ class Cohort:
 def cohorts(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Cohort]:
     """Each split without its disputed labels, and test with them too, where it has any."""
     settled = [one for one in outcomes if not one.case.label.disputed]
-    groups = {
+    found = {
         split: [one for one in settled if one.case.split == split]
         for split in ("test", "val", "external")
     }
-    if len(every := [one for one in outcomes if one.case.split == "test"]) > len(groups["test"]):
-        groups["test_with_disputed"] = every
-    return {name: Cohort(protocol, members) for name, members in groups.items() if members}
+    if len(every := [one for one in outcomes if one.case.split == "test"]) > len(found["test"]):
+        found["test_with_disputed"] = every
+    return {name: Cohort(protocol, members) for name, members in found.items() if members}
 
 
 def evaluate(
@@ -128,19 +134,50 @@ def score(
     figures = _point_figures(cohort) if cohort.protocol.landmarks else _outline_figures(cohort)
     if answered.outcomes:
         errors = np.abs(answered.model - answered.readers)
-        figures["mae"] = errors.mean()
+        patients = [one.case.patient for one in answered.outcomes]
+        figures |= {"mae": errors.mean(), "mae_interval": mean_by_patient(errors, patients, 0.95)}
+        signed, worst = answered.model - answered.readers, np.argsort(-errors)[:WORST]
+        figures["worst"] = {answered.outcomes[n].case.image: signed[n] for n in worst}
         if len(errors) > 1:
             figures["agreement"] = bland_altman(answered.readers, answered.model)
         if interval:
             figures["coverage"] = np.mean(errors <= interval.half_width)
         if classes := cohort.protocol.main.classes:
             figures |= _class_figures(answered, classes, threshold)
+    flags = (
+        f
+        for one in cohort.outcomes
+        for f in one.prediction.flags or one.prediction.region_flags * (not cohort.measured(one))
+    )
     return Scores(
+        subgroups=list(_subgroups(cohort)),
+        flags=Counter(flags),
         images=len(cohort.outcomes),
         patients=len({one.case.patient for one in cohort.outcomes}),
         refused=len(cohort.outcomes) - len(answered.outcomes),
         **figures,
     )
+
+
+def _subgroups(cohort: Cohort) -> Iterator[SubgroupScores]:
+    each = list({one.case.patient: one for one in reversed(cohort.outcomes)}.values())
+    more = {"site": [one.case.site for one in each]}
+    if classes := cohort.protocol.main.classes:
+        more["class"] = [
+            classes.names[n] for n in classes.number(Cohort(cohort.protocol, each).readers)
+        ]
+    for by, name, within in groups([one.case.traits for one in each], **more):
+        answered = Cohort(cohort.protocol, list(compress(each, within))).answered()
+        errors = np.abs(answered.model - answered.readers)
+        patients = [one.case.patient for one in answered.outcomes]
+        yield SubgroupScores(
+            by=by,
+            name=name,
+            patients=within.sum(),
+            refused=within.sum() - len(errors),
+            mae=errors.mean() if len(errors) else None,
+            interval=mean_by_patient(errors, patients, 0.95) if len(errors) >= 5 else None,
+        )
 
 
 def _outline_figures(cohort: Cohort) -> dict[str, Any]:

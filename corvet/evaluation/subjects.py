@@ -1,6 +1,5 @@
 """The patients of the analysis against echocardiography: one film each, with its scores."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,13 +8,12 @@ import numpy as np
 
 from corvet.arrays import Floats
 from corvet.evaluation.diagnosis import READERS
+from corvet.evaluation.groups import groups
+from corvet.images.traits import Traits
 from corvet.measure.prediction import Prediction
 from corvet.protocol.model import EchoValue, Protocol
 from corvet.stats.cutoffs import Truth
 from corvet.study.cases import EchoCase
-from corvet.study.census import NAMED_BREED
-
-SMALL_DOG_KG = 15  # as Jeong & Sung have it
 
 
 class Subject(NamedTuple):
@@ -49,16 +47,8 @@ class Sample:
 
     def groups(self) -> Iterator[tuple[str, str, Truth]]:
         cases = [one.case for one in self.subjects]
-        breeds = Counter(case.finding.breed for case in cases)
-        pooled = {b: b if b is None or n >= NAMED_BREED else "other" for b, n in breeds.items()}
-        names = {
-            "breed": [pooled[case.finding.breed] for case in cases],
-            "size": [_size(case.finding.weight_kg) for case in cases],
-            "site": [case.site for case in cases],
-        }
-        for by, each in names.items():
-            for name in sorted(set(filter(None, each))):
-                yield by, name, np.array([one == name for one in each])
+        known = [Traits(breed=c.finding.breed, weight_kg=c.finding.weight_kg) for c in cases]
+        return groups(known, site=[case.site for case in cases])
 
 
 def subjects(
@@ -72,9 +62,3 @@ def subjects(
         read = {READERS + name: case.readers[name] for name in mains if name in case.readers}
         found[case.split].append(Subject(case, predictions[case.image].indices | read))
     return found
-
-
-def _size(kilograms: float | None) -> str | None:
-    if kilograms is None:
-        return None
-    return f"under {SMALL_DOG_KG} kg" if kilograms < SMALL_DOG_KG else f"{SMALL_DOG_KG} kg or more"

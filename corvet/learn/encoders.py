@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from timm.models import EfficientNetFeatures, FeatureInfo, MobileNetV3Features, VisionTransformer
 from torch import nn
 
-from corvet.errors import CorvetError
+from corvet.errors import CorvetError, PassingError
 
 GOOGLENET = "googlenet"
 WEIGHTS_FILE = "model.safetensors"
@@ -109,7 +109,7 @@ def _googlenet(*, pretrained: bool) -> nn.Module:
 
 
 def _not_downloaded(name: str, host: str, variable: str, error: OSError) -> CorvetError:
-    return CorvetError(
+    return PassingError(
         f"The weights of {name} could not be downloaded from {host}: {error}\n"
         f"Connect once, point {variable} at a copy of the cache of a machine that has them, "
         "or set `pretrained: false` in params.yaml."

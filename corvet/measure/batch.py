@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from corvet.arrays import Pixels
 from corvet.curation import SetAsideError, screen
@@ -13,6 +14,7 @@ from corvet.images.decode import decode
 from corvet.labels.formats.mask_folders import is_mask
 from corvet.measure.model import Model
 from corvet.measure.prediction import Prediction
+from corvet.vocabulary import breed_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,10 @@ class Measured:
     prediction: Prediction
     reason: str  # why there is no number, or empty
     pixels: Pixels | None = None  # None where the file was not decoded
+    breed: str | None = None
+
+    def answer(self) -> dict[str, Any]:
+        return self.prediction.model_dump() | {"reason": self.reason}
 
 
 def find_images(paths: Sequence[Path]) -> list[Path]:
@@ -40,11 +46,14 @@ def find_images(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def measure_file(model: Model, path: Path, *, ignore_tags: Container[str] = ()) -> Measured:
+def measure_file(
+    model: Model, path: Path, *, ignore_tags: Container[str] = (), breed: str = ""
+) -> Measured:
     try:
         radiograph = decode(path, screen=partial(screen, model.protocol.wanted, ignore_tags))
     except BadFileError as error:
         flag = "set_aside" if isinstance(error, SetAsideError) else "unreadable"
         return Measured(path, Prediction(flags=[flag], synthetic=model.synthetic), error.reason)
     prediction = model.measure(radiograph.pixels, synthetic=radiograph.synthetic)
-    return Measured(path, prediction, prediction.reason, radiograph.pixels)
+    known = breed_of(breed) or (radiograph.tags.traits.breed if radiograph.tags else None)
+    return Measured(path, prediction, prediction.reason, radiograph.pixels, known)

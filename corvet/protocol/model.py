@@ -57,6 +57,15 @@ class Classes(Document):
         return np.asarray(np.sum([edge.reached(values) for edge in self.boundaries], axis=0))
 
 
+class Reference(Document):
+    """An index in the healthy dogs of one breed."""
+
+    mean: float
+    sd: PositiveFloat
+    n: PositiveInt
+    source: str
+
+
 class Index(Document):
     """`scale` times a sum of lengths, over another; or times powers of measurements."""
 
@@ -70,6 +79,7 @@ class Index(Document):
     plausible: tuple[float, float]
     classes: Classes | None = None
     clinical_cutoffs: tuple[ClinicalCutoff, ...] = ()
+    references: dict[str, Reference] = {}
     bias_tolerance: PositiveFloat | None = None
     dispute_tolerance: PositiveFloat | None = None
 

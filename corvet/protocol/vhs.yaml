@@ -56,6 +56,11 @@ indices:
     clinical_cutoffs:
       - {name: with_echo_findings, value: 10.5, source: ACVIM 2019}
       - {name: without_echo, value: 11.5, inclusive: true, source: ACVIM 2019}
+    references:
+      cavalier king charles spaniel: {mean: 10.08, sd: 0.56, n: 30, source: PMC9299495}
+      norwich terrier: {mean: 10.6, sd: 0.6, n: 61, source: "Vet Radiol Ultrasound 2020;61:10"}
+      pug: {mean: 11.25, sd: 0.62, n: 32, source: "doi:10.1371/journal.pone.0274085"}
+      whippet: {mean: 11.3, sd: 0.5, n: 44, source: Vet Radiol Ultrasound 2005}
     bias_tolerance: 0.5
     dispute_tolerance: 1.0
   # Our form of Jeong & Sung's index, which has no unit.

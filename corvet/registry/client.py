@@ -3,6 +3,7 @@
 import logging
 import os
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,8 +11,9 @@ from pathlib import Path
 import mlflow
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-from corvet.errors import CorvetError
+from corvet.errors import CorvetError, PassingError
 from corvet.registry.records import Listing, Version, database, remote_address
 from corvet.study.folder import Study
 
@@ -33,7 +35,8 @@ def connect(study: Study) -> Iterator[MlflowClient]:
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits for minutes
     remote = remote_address()
-    if not remote and database(study).exists():
+    if not remote:
+        _make_database(study)
         _follow_move(study)
     mlflow.set_tracking_uri(remote or f"sqlite:///{database(study)}")
     if not remote:
@@ -42,7 +45,29 @@ def connect(study: Study) -> Iterator[MlflowClient]:
         yield MlflowClient()
     except MlflowException as error:
         fix = "Check MLFLOW_TRACKING_URI and the server" if remote else f"Check {database(study)}"
-        raise CorvetError(f"MLflow failed: {error.message}\n{fix}.") from None
+        away = remote and error.error_code in ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
+        raise (PassingError if away else CorvetError)(
+            f"MLflow failed: {error.message}\n{fix}."
+        ) from None
+
+
+def _make_database(study: Study) -> None:
+    """Under another name at first, as MLflow cannot open one whose making was cut short."""
+    if database(study).exists():
+        return
+    with tempfile.TemporaryDirectory(dir=study.private) as scratch:
+        draft = Path(scratch) / "draft.db"
+        SqlAlchemyStore(f"sqlite:///{draft}", artifact_root(study)).engine.dispose()
+        if not database(study).exists():  # another process may have been first
+            draft.rename(database(study))
+
+
+def server_arguments(study: Study) -> list[str]:
+    """For `mlflow`, to show the study's own registry."""
+    with connect(study):
+        os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    store = ["--backend-store-uri", f"sqlite:///{database(study)}"]
+    return ["server", "--workers", "1", "--no-serve-artifacts", *store]
 
 
 def artifact_root(study: Study) -> str:
@@ -60,8 +85,6 @@ def _follow_move(study: Study) -> None:
     """Repoint a moved or copied study's paths, or it would read and write the old folder."""
     here = artifact_root(study)
     with closing(sqlite3.connect(database(study), timeout=30)) as registry, registry:
-        if not registry.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
-            return
         query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE ?"
         for (old,) in set(registry.execute(query, ("file:%/mlruns/artifacts",))) - {(here,)}:
             for table, column in LOCATIONS.items():

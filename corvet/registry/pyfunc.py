@@ -1,14 +1,14 @@
 """The registered model's code: image bytes in, one JSON prediction an image out."""
 
+import json
 import tempfile
 from pathlib import Path
 
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
-from corvet.measure.batch import measure_file
+from corvet.measure.batch import Measured, measure_file
 from corvet.measure.model import Model
-from corvet.measure.prediction import Prediction
 
 
 class Measurer(PythonModel):
@@ -16,12 +16,12 @@ class Measurer(PythonModel):
         self._model = Model(Path(context.artifacts["release"]))
 
     def predict(self, model_input: list[bytes]) -> list[str]:  # type: ignore[override]
-        return [self._measure(content).model_dump_json() for content in model_input]
+        return [json.dumps(self._measure(content).answer()) for content in model_input]
 
-    def _measure(self, content: bytes) -> Prediction:
+    def _measure(self, content: bytes) -> Measured:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder) / "image").write_bytes(content)
-            return measure_file(self._model, path).prediction
+            return measure_file(self._model, path)
 
 
 set_model(Measurer())

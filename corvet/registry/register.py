@@ -1,11 +1,11 @@
 """Record a release as an MLflow run and a model version, once."""
 
-import subprocess
 from importlib.metadata import version as installed
 from pathlib import Path
 
 import mlflow
 from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
 from mlflow.models.model import ModelInfo
 
 import corvet
@@ -14,7 +14,9 @@ from corvet.files import digest, file_digest, folder_digest
 from corvet.learn.history import HISTORY_FILE, History
 from corvet.measure.card import ModelCard, part_folders
 from corvet.registry.client import RELEASE, connect, experiment
+from corvet.registry.documents import FOLDER, LINEAGE_FILE, log_documents
 from corvet.registry.epochs import log_epochs
+from corvet.registry.lineage import lineage
 from corvet.registry.records import FINGERPRINT_TAG, Registration
 from corvet.study.folder import Study
 
@@ -40,53 +42,49 @@ def register(study: Study) -> Registration:
     name, fingerprint = study.params.registry.name, folder_digest(study.release)
     with connect(study) as client:
         query = f"name = '{name}' and tags.{FINGERPRINT_TAG} = '{fingerprint}'"
-        known = client.search_model_versions(query)
-        version = int(known[0].version) if known else _create(study, client, name, fingerprint)
-        client.set_registered_model_alias(name, "candidate", str(version))
-    return Registration(skipped=False, name=name, version=version, fingerprint=fingerprint)
+        (version, *_) = client.search_model_versions(query) or [_create(study, client, fingerprint)]
+        log_documents(study, client, str(version.run_id), f"{name}, version {version.version}")
+        client.set_registered_model_alias(name, "candidate", str(version.version))
+    number = int(version.version)
+    return Registration(skipped=False, name=name, version=number, fingerprint=fingerprint)
 
 
-def _create(study: Study, client: MlflowClient, name: str, fingerprint: str) -> int:
-    card = ModelCard.load(study.release)
-    evaluation = Evaluation.from_json(study.release / EVALUATION_FILE)
+def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersion:
+    name, origin, metrics = (
+        study.params.registry.name,
+        lineage(study),
+        release_metrics(study.release),
+    )
     parts = list(zip(PART_PREFIXES, part_folders(study.release), strict=False))
+    evaluations = {prefix: Evaluation.from_json(part / EVALUATION_FILE) for prefix, part in parts}
     tags = {
         FINGERPRINT_TAG: fingerprint,
-        "synthetic": str(evaluation.synthetic).lower(),
-        **{
-            f"{prefix}audit": Evaluation.from_json(folder / EVALUATION_FILE).audit.outcome
-            for prefix, folder in parts
-        },
-        "protocol": card.protocol.name,
+        "synthetic": str(evaluations[""].synthetic).lower(),
+        **{f"{prefix}audit": one.audit.outcome for prefix, one in evaluations.items()},
+        "protocol": ModelCard.load(study.release).protocol.name,
         "data_hash": digest(*map(file_digest, (*study.training.values(), study.held_out))),
-        "corvet_version": corvet.__version__,
-        **_git_tags(study.root),
+        "corvet_version": origin.corvet_version,
+        "git_commit": origin.commit,
+        "mlflow.source.git.commit": origin.commit,
+        "git_dirty": str(origin.dirty).lower(),
     }
+    if "test_mae" in metrics:
+        tags["test_mae"] = f"{metrics['test_mae']:.3g}"
     with mlflow.start_run(experiment_id=experiment(study, client), tags=tags) as run:
-        mlflow.log_params(_settings(study))
-        mlflow.log_metrics(release_metrics(study.release))
+        mlflow.log_params(origin.params)
+        mlflow.log_metrics(metrics)
         for prefix, folder in parts:
             log_epochs(client, run.info.run_id, History.load(folder / HISTORY_FILE).epochs, prefix)
         mlflow.log_artifacts(str(study.evaluation), "report")
+        mlflow.log_text(origin.model_dump_json(indent=1), f"{FOLDER}/{LINEAGE_FILE}")
         for path in (study.params_file, study.lock_file):
             mlflow.log_artifact(str(path), "study")
         logged = _log_model(study)
     if not client.search_registered_models(f"name = '{name}'"):
         client.create_registered_model(name, description="A research tool; not for diagnosis.")
-    created = client.create_model_version(
+    return client.create_model_version(
         name, logged.model_uri, run.info.run_id, tags=tags, model_id=logged.model_id
     )
-    return int(created.version)
-
-
-def _settings(study: Study) -> dict[str, object]:
-    sections = study.params.model_dump(mode="json", by_alias=True)
-    protocol = sections.pop("protocol")
-    return {"protocol": protocol} | {
-        f"{section}.{key}": value
-        for section, settings in sections.items()
-        for key, value in settings.items()
-    }
 
 
 def _log_model(study: Study) -> ModelInfo:
@@ -98,18 +96,3 @@ def _log_model(study: Study) -> ModelInfo:
         pip_requirements=[f"{name}=={installed(name)}" for name in REQUIREMENTS],
     )
     return logged
-
-
-def _git_tags(root: Path) -> dict[str, str]:
-    def git(*arguments: str) -> str:
-        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
-        return done.stdout.strip() if done.returncode == 0 else ""
-
-    commit = git("rev-parse", "HEAD") or "none"
-    # dvc.lock is left out: the run that is being registered has only just written it.
-    edited = git("status", "--porcelain", "--", "*.yaml", "*.py")
-    return {
-        "git_commit": commit,
-        "mlflow.source.git.commit": commit,
-        "git_dirty": str(bool(edited)).lower(),
-    }

@@ -1,10 +1,11 @@
 """Fill a module's HTML template. Every value is escaped."""
 
 import base64
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from corvet.files import write_atomically
@@ -14,15 +15,23 @@ if TYPE_CHECKING:
 
 
 def render(module_file: str, **values: object) -> Markup:
+    return Markup(_template(module_file).render(values))
+
+
+@cache
+def _template(module_file: str) -> Template:
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"base64": _base64, "figure": _figure, "share": _share}
     environment.filters |= {"rate": _rate, "area": _area}
-    template = Path(module_file).with_suffix(".html").read_text(encoding="utf-8")
-    return Markup(environment.from_string(template).render(values))
+    return environment.from_string(Path(module_file).with_suffix(".html").read_text("utf-8"))
+
+
+def page(body: Markup, *, title: str, synthetic: bool) -> str:
+    return render(__file__, title=title, body=body, synthetic=synthetic)
 
 
 def save_page(path: Path, body: Markup, *, title: str, synthetic: bool) -> None:
-    write_atomically(path, render(__file__, title=title, body=body, synthetic=synthetic).encode())
+    write_atomically(path, page(body, title=title, synthetic=synthetic).encode())
 
 
 def _base64(content: bytes) -> str:

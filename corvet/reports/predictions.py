@@ -1,4 +1,4 @@
-"""What `predict --out` writes: an overlay and masks for each film, and one table."""
+"""What `predict --out` writes: a page, an overlay and masks for each film, and one table."""
 
 from collections import Counter
 from pathlib import Path
@@ -11,26 +11,32 @@ from corvet.errors import BadFileError
 from corvet.images.decode import PREDICTED_KEY
 from corvet.images.outlines import filled
 from corvet.measure.batch import Measured
-from corvet.protocol.model import Protocol
+from corvet.measure.model import Model
+from corvet.reports.film_page import film_page
 from corvet.reports.overlay import overlay
 from corvet.tables import write_table
 
 
 class PredictionFolder:
-    def __init__(self, folder: Path, files: list[Path], protocol: Protocol) -> None:
-        self._folder, self._protocol = folder, protocol
+    def __init__(self, folder: Path, files: list[Path], model: Model, name: str) -> None:
+        self._folder, self._model, self._name = folder, model, name
+        self._protocol = model.protocol
         self._repeats = _repeats(files)
         self._rows: list[list[object]] = []
         self._check_masks(files)
-        for name in ("overlays", *(f"masks/{region}" for region in protocol.regions)):
-            (folder / name).mkdir(parents=True, exist_ok=True)
+        for part in ("overlays", "pages", *(f"masks/{one}" for one in model.protocol.regions)):
+            (folder / part).mkdir(parents=True, exist_ok=True)
 
     def draw(self, measured: Measured) -> None:
+        file, jpeg = measured.file, None
         if measured.pixels is not None:
             jpeg = overlay(measured.pixels, measured.prediction, self._protocol)
             (self._folder / self._overlay(measured.file)).write_bytes(jpeg)
             for region in self._protocol.regions:
                 self._write_mask(measured, region, measured.pixels.shape)
+        page = film_page(measured, self._model, jpeg, title=file.name, by=self._name)
+        name = f"{file.stem}.page{self._repeats[file]}.html"
+        (self._folder / "pages" / name).write_text(page, encoding="utf-8", errors="replace")
 
     def _overlay(self, file: Path) -> str:
         return f"overlays/{file.stem}.overlay{self._repeats[file]}.jpg"

@@ -17,18 +17,13 @@ from corvet.images.film import stretch
 from corvet.labels.annotation import Rejection
 from corvet.labels.formats.saves import Work
 from corvet.labels.reads import Drawing, Read
+from corvet.listening import HEADERS
 from corvet.review.access import Person, identify
 from corvet.review.desk import Desk, Wish
 from corvet.review.queues import Task
 
 MAX_BODY = 1_000_000
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src blob: data:; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-}
+POLICY = "default-src 'self'; img-src blob: data:; frame-ancestors 'none'"
 
 
 def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
@@ -38,7 +33,7 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
         request.state.person = identify(people, request.headers.get("authorization", ""))
         response = _refusal(request) or await answer(request)
-        response.headers.update(HEADERS)
+        response.headers.update(HEADERS | {"Content-Security-Policy": POLICY})
         return response
 
     @app.exception_handler(CorvetError)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from corvet.documents import Document, Record
+from corvet.images.traits import Traits
 from corvet.labels.consensus import Label
 from corvet.labels.reads import Drawing
 from corvet.protocol.model import Kind
@@ -28,6 +29,8 @@ class Case(Document):
     patient: str
     split: Split
     label: Label
+    site: str | None = None
+    traits: Traits = Traits()
 
 
 class EchoCase(Document):

@@ -1,5 +1,6 @@
 """Why the last run stopped. DVC reduces every failure to one exit code, so stages say it here."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from corvet.documents import Record
@@ -10,6 +11,7 @@ from corvet.study.folder import Study
 class Failure(Record):
     stage: str = ""
     message: str = ""
+    passing: bool = False
     stamps: dict[str, str] = {}  # as the failed run had them
     params: str = ""  # a hash of its params.yaml
 
@@ -18,11 +20,12 @@ class Failure(Record):
         return self.params == file_digest(study.params_file) and self.stamps in ({}, stamps)
 
 
-def record_failure(study: Study, stage: str, message: str) -> None:
+def record_failure(study: Study, stage: str, message: str, *, passing: bool = False) -> None:
     stamps = {path.name: path.read_text() for path in study.stamps.glob("[!.]*")}
-    Failure(
-        stage=stage, message=message, stamps=stamps, params=file_digest(study.params_file)
-    ).save(_path(study))
+    params = file_digest(study.params_file)
+    failure = Failure(stage=stage, message=message, passing=passing, stamps=stamps, params=params)
+    with suppress(OSError):  # the fault may be that the disk is full
+        failure.save(_path(study))
 
 
 def clear_failure(study: Study) -> None:

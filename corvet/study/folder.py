@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from corvet.errors import CorvetError
+from corvet.errors import BadFileError, CorvetError
 from corvet.protocol.load import load_protocol
 from corvet.protocol.model import Kind, Protocol
 from corvet.study.params import Params
@@ -64,6 +64,10 @@ class Study:
         return self.private / "withdrawn.json"
 
     @property
+    def spare_lock(self) -> Path:
+        return self.private / "spare.lock.yaml"
+
+    @property
     def own_echo(self) -> Path:
         return self.private / "echo.json"
 
@@ -77,7 +81,10 @@ class Study:
 
     def check(self) -> None:
         """Raise now, and not an hour into a run, if the settings or the protocol are wrong."""
-        _ = self.params, self.protocol
+        judged = [self.protocol.only(kind).main_index for kind in self.protocol.kinds]
+        if unknown := self.params.promote.max_index_error.keys() - set(judged):
+            reason = f"promote.max_index_error names {min(unknown)}. Use {' or '.join(judged)}"
+            raise BadFileError(self.params_file, reason)
 
     def image(self, image_id: str) -> Path:
         return self.images / f"{image_id}.png"

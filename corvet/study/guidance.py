@@ -4,6 +4,7 @@ from pathlib import Path
 
 from corvet.labels.gate import Verdict
 from corvet.registry.records import Registration, find_version, remote_address
+from corvet.study.drift_record import Drift, drift_file
 from corvet.study.folder import Study
 
 ADD_IMAGES = "Add radiographs with `corvet add FOLDER`, then use `corvet run`."
@@ -30,10 +31,13 @@ def after_release(study: Study, verdict: Verdict, registration: Registration) ->
     # Only the embedded registry is asked, so that status never waits on a server.
     champion = None if remote_address() else find_version(study, "champion")
     promoted = champion is not None and champion.number == registration.version
+    drift = Drift.load(drift_file(study))
+    drifted = drift.findings if champion and champion.fingerprint == drift.champion else []
     return [
+        *(f"Drift in the last {drift.images} new images: {one}." for one in drifted),
         f"Version {registration.version} of {registration.name} is the "
         + ("champion." if promoted else "candidate."),
         f"Reader audit: {verdict.outcome}. {' '.join(verdict.reasons)}",
-        f"Read {study.report}, then "
+        f"Read {study.report} and model_card.html in {study.reports}, then "
         + ("measure with `corvet predict`." if promoted else "use `corvet promote`."),
     ]

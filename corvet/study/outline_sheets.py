@@ -2,6 +2,7 @@
 
 import os
 
+from corvet.files import write_atomically
 from corvet.labels.formats.labelme import SUFFIX, encode
 from corvet.labels.formats.sheets import Export
 from corvet.study.folder import Study
@@ -30,7 +31,7 @@ def write_outline_sheets(
     for image in now.images:
         study.outline_files.mkdir(exist_ok=True)
         if not (path := study.outline_files / f"{image}{SUFFIX}").exists():
-            path.write_bytes(content(image, now) or b"")
+            write_atomically(path, content(image, now) or b"")
     study.outline_tasks.unlink(missing_ok=True)
     if tasks:
         write_table(study.outline_tasks, Task._fields[:3], [task[:3] for task in tasks])

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import (
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -13,7 +14,7 @@ from pydantic import (
 
 from corvet.documents import Document
 from corvet.learn.recipe import PRESETS, AnyRecipe, from_preset
-from corvet.protocol.model import Kind
+from corvet.protocol.model import Kind, Protocol
 
 
 class IngestParams(Document):
@@ -66,9 +67,36 @@ class RegisterParams(Document):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)
 
 
+class CardParams(Document):
+    owner: str | None
+    intended_use: str | None
+    known_limits: str | None
+    readers: str | None
+    collection: str | None
+    consent: str | None
+    funding: str | None
+    sharing: str | None
+
+
 class PromoteParams(Document):
-    max_index_error: PositiveFloat | None
+    max_index_error: dict[str, PositiveFloat]
+    max_bias: PositiveFloat
+    max_subgroup_error: PositiveFloat
+    champion_margin: NonNegativeFloat
+    min_coverage: float = Field(ge=0, le=1)
     max_refusal_rate: float = Field(ge=0, le=1)
+    min_patients: int = Field(ge=2)
+    automatic: bool
+
+    def error_limit(self, protocol: Protocol) -> float | None:
+        """On the main index of a protocol of one kind."""
+        return self.max_index_error.get(protocol.main_index, protocol.main.bias_tolerance)
+
+
+class ScheduleParams(Document):
+    retries: int = Field(ge=0, le=10)
+    retry_seconds: float = Field(ge=0, le=3600)
+    notify: str | None = Field(pattern=r"^[a-z0-9-]+/[a-z0-9-]+$")
 
 
 class Params(Document):
@@ -86,7 +114,9 @@ class Params(Document):
     train_regions: AnyRecipe
     evaluate: EvaluateParams
     registry: RegisterParams = Field(alias="register")  # pydantic's models have a `register`
+    card: CardParams
     promote: PromoteParams
+    schedule: ScheduleParams
 
     def recipe(self, kind: Kind) -> AnyRecipe:
         return self.train if kind == "points" else self.train_regions

@@ -62,7 +62,14 @@ def held_out(
     kept = {one: split for one, split in unseen.items() if entries[one].patient not in linked}
     cases = {
         kind: [
-            Case(image=image, patient=entries[image].patient, split=kept[image], label=label)
+            Case(
+                image=image,
+                patient=entries[image].patient,
+                split=kept[image],
+                label=label,
+                site=entries[image].site,
+                traits=entries[image].traits,
+            )
             for image, label in labels.of(kind).items()
             if image in kept
         ]

@@ -5,12 +5,14 @@ import sqlite3
 from contextlib import closing
 
 import numpy as np
+import pytest
 
 from support import command, corvet, film, mat, set_params, state
 
 TINY = {"encoder": "pvt_v2_b0", "pretrained": False, "size": 64, "batch": 4, "epochs": 1}
 
 
+@pytest.mark.slow
 def test_ablations_print_as_one_table_and_leave_the_study_as_it_was(bench, raw):
     root = bench.root
     for n, vhs in enumerate(np.linspace(7.5, 11, 30)):

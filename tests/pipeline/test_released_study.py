@@ -1,106 +1,24 @@
-"""One small synthetic study, run by the real commands through DVC, Prefect and MLflow."""
+"""What a released study holds, and what makes it stale."""
 
 import json
 import os
 import shutil
-import socket
-import sqlite3
-import subprocess
 import sys
-import time
-from contextlib import closing, contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
-import pydicom
 import pytest
 from PIL import Image
 
 import corvet as package
-from corvet.labels.formats.labelme import encode
-from corvet.labels.formats.sheets import Export
-from corvet.labels.reads import Drawing, named
 from corvet.learn.history import History
 from corvet.measure.model import Model
 from corvet.protocol.load import load_protocol
-from corvet.synthetic.cohort import write_cohort
-from corvet.synthetic.readers import READERS
-from support import UNTRAINED, command, corvet, dicom, film, reads_table, set_params, state, table
+from running import NUMBER, SECRET, predictions, query, stages_run
+from support import command, corvet, film, reads_table, set_params, state
 
 VHS = load_protocol("vhs")
-SECRET, NUMBER = "Rexwell", "90210-4477"
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("released")
-
-
-@pytest.fixture(scope="module")
-def truth(home):
-    return write_cohort(home / SECRET, count=52)
-
-
-def planted(drawn, points, folder):
-    """A DICOM file and its read, with the name and a number wherever a clinic might put them."""
-    pixels = np.array(Image.open(drawn))
-    cv2.putText(pixels, f"{SECRET} {NUMBER}", (10, 25), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 255, 2)
-    texts = (
-        "PatientName ResponsiblePerson InstitutionName SeriesDescription PatientBreedDescription"
-    )
-    tags = dict.fromkeys(texts.split(), SECRET) | {"PatientID": NUMBER, "StudyDate": "20240229"}
-    dataset = pydicom.dcmread(path := dicom(folder / f"{SECRET}.dcm", pixels, **tags))
-    dataset.private_block(0x11, "Clinic", create=True).add_new(1, "LO", SECRET)
-    dataset.save_as(path)
-    read = Export(path.name, pixels.shape, Drawing(points=named(points, VHS)))
-    path.with_suffix(".json").write_bytes(encode(read))
-    table(folder / "dogs.csv", ["patient", "owner", "breed"], [(NUMBER, SECRET, f"{SECRET} pug")])
-    return folder
-
-
-@pytest.fixture(scope="module")
-def released(home, truth):
-    """Run by `corvet run`, with an untouched twin beside it for `dvc repro`."""
-    root, source, names = home / "étude #1 (50%)", home / SECRET, list(truth)
-    command("corvet", "init", root)
-    set_params(
-        root,
-        prelabel=UNTRAINED,
-        train={"size": 128, "epochs": 0, "min_steps": 260, "zoom": 0.3},
-    )
-    reads = [
-        (name, reader.name, reader.read(truth[name], seed=seed))
-        for seed, name in enumerate(names[:46])
-        for reader in READERS
-    ]
-    ids = table(source / "ids.csv", ["image", "patient"], [(names[-1], SECRET)])
-    corvet(root, "add", source / "images", reads_table(source / "reads.csv", reads), ids)
-    corvet(root, "add", planted(source / "images" / names[0], truth[names[0]], source / "export"))
-    shutil.copytree(root, home / "twin")
-    done = corvet(root, "run")
-    (home / "run.log").write_text(done.stdout + done.stderr)
-    return root
-
-
-@pytest.fixture
-def copy(released, tmp_path):
-    return shutil.copytree(released, tmp_path / "moved")
-
-
-def stages_run(root, **options):
-    lines = command("dvc", "repro", cwd=root, **options).stdout.splitlines()
-    return [line.split("'")[1] for line in lines if line.startswith("Running stage")][1:]
-
-
-def query(database, sql):
-    with closing(sqlite3.connect(database)) as connection:
-        return connection.execute(sql).fetchall()
-
-
-def predictions(root, *arguments, **options):
-    done = corvet(root, "predict", "--json", *arguments, **options)
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def test_dvc_repro_and_corvet_run_write_the_same_lock(released, home):
@@ -140,7 +58,7 @@ def test_changed_code_makes_just_the_stages_that_use_it_stale(copy, tmp_path):
     checkout = Path(package.__file__).parents[1]
     edited = shutil.copytree(checkout / "corvet", tmp_path / "code" / "corvet")
     for part in ("cli", "flows", "stages"):
-        shutil.copytree(checkout / part, edited / part)
+        shutil.copytree(checkout / part, edited / part, dirs_exist_ok=True)
     env = {"PYTHONPATH": str(edited.parent)}
     assert state(copy, env=env)["state"] == "registered"
     with (edited / "stages" / "split.py").open("a") as file:
@@ -328,19 +246,6 @@ def test_the_scorers_table_has_a_value_for_every_image(released, home, tmp_path)
     )
 
 
-def test_a_failed_check_needs_a_recorded_waiver(copy, home):
-    image = home / SECRET / "images" / "synthetic-0001.png"
-    set_params(copy, promote={"max_index_error": 0.001, "max_refusal_rate": 1})
-    assert "--waive error" in corvet(copy, "promote", check=False).stderr
-    assert "--reason" in corvet(copy, "promote", "--waive", "error", check=False).stderr
-    assert "No model has been promoted" in corvet(copy, "predict", image, check=False).stderr
-    corvet(copy, "promote", "--waive", "error", "--reason", "a trial", "--by", "ana")
-    tags = dict(query(copy / "mlflow.db", "SELECT key, value FROM model_version_tags"))
-    assert (tags["approved_by"], tags["waived_checks"]) == ("ana", "error")
-    assert state(copy)["next"][0] == "Version 1 of corvet is the champion."
-    assert "[synthetic]" in corvet(copy, "predict", image).stdout
-
-
 def test_a_copy_that_is_behind_its_lock_is_not_built_on(copy):
     manifest = json.loads((copy / "data" / "manifest.json").read_text())
     manifest["images"].popitem()
@@ -377,60 +282,25 @@ def test_the_report_shows_its_overlays_in_a_browser(released, tmp_path):
     assert "<strong>Synthetic.</strong>" in report.read_text()
 
 
-@contextmanager
-def server(program, *arguments, cwd, env=None):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    scripts = Path(sys.executable).parent
-    process = subprocess.Popen(
-        [scripts / program, *arguments, "--host", "127.0.0.1", "--port", str(port)],
-        cwd=cwd,
-        env=os.environ | (env or {}),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
-        for _ in range(240):
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.5)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        os.killpg(process.pid, 9)
-        process.wait()
+def test_an_old_commit_and_back_loses_no_read(copy, truth, tmp_path):
+    git = ("git", "-c", "user.name=T", "-c", "user.email=t@example.org")
 
+    def commit():
+        command(*git, "add", "-A", cwd=copy)
+        command(*git, "commit", "-m", "Run", cwd=copy)
 
-def test_servers_named_in_the_usual_settings_are_used(copy, home, tmp_path):
-    (copy / "mlflow.db").unlink()
-    (copy / ".corvet" / "prefect.db").unlink()
-    tracking = ("server", "--workers", "1", "--backend-store-uri", "sqlite:///team.db")
-    with (
-        server(
-            "mlflow", *tracking, cwd=tmp_path, env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-        ) as mlflow,
-        server(
-            "prefect",
-            "server",
-            "start",
-            cwd=tmp_path,
-            env={"PREFECT_HOME": str(tmp_path), "PREFECT_UI_ENABLED": "false"},
-        ) as prefect,
-    ):
-        env = {"MLFLOW_TRACKING_URI": mlflow, "PREFECT_API_URL": f"{prefect}/api"}
-        corvet(copy, "run", env=env)
-        shutil.rmtree(copy / "models" / "release")
-        shutil.rmtree(copy / ".corvet" / "models", ignore_errors=True)
-        image = home / SECRET / "images" / "synthetic-0001.png"
-        assert predictions(copy, image, "--model", "candidate", env=env)[0]["indices"]
-        assert (
-            "No model has been promoted"
-            in corvet(copy, "predict", image, env=env, check=False).stderr
-        )
-    assert query(tmp_path / "team.db", "SELECT name FROM model_versions") == [("corvet",)]
-    assert ("corvet",) in query(tmp_path / "prefect.db", "SELECT name FROM flow")
-    assert not (copy / "mlflow.db").exists()
-    assert not (copy / ".corvet" / "prefect.db").exists()
-    assert f"Prefect at {prefect}" in corvet(copy, "run", env=env, check=False).stderr
+    def read_by(reader):
+        name, points = next(iter(truth.items()))
+        corvet(copy, "add", reads_table(tmp_path / f"{reader}.csv", [(name, reader, points)]))
+        command("dvc", "repro", "import_reviews", cwd=copy)
+        shutil.rmtree(copy / "data" / "inbox")
+
+    commit()
+    read_by("cy")
+    commit()
+    for revision, reader in (("HEAD~", "di"), ("-", "ed")):
+        command(*git, "checkout", "--force", revision, cwd=copy)
+        command("dvc", "checkout", "--force", cwd=copy)
+        read_by(reader)
+    reads = json.loads((copy / "data" / "reads.json").read_text())["reads"]
+    assert [read["reader"] for read in reads[-3:]] == ["cy", "di", "ed"]

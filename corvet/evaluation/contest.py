@@ -1,0 +1,72 @@
+"""Two released models on the same test patients, whom neither has learnt from."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from corvet.documents import Document
+from corvet.images.decode import decode
+from corvet.labels.consensus import Label, Labels
+from corvet.measure.card import learnt_images
+from corvet.measure.model import Model
+from corvet.measure.prediction import Prediction
+from corvet.parallel import spread
+from corvet.protocol.model import Kind
+from corvet.stats.bootstrap import mean_by_patient
+from corvet.study.folder import Study
+from corvet.study.manifest import Manifest
+
+LEVEL = 0.9  # so that each end is a one-sided 95% bound
+
+
+class Contest(Document):
+    """On one kind's main index. A film with no number counts as off by `refusal_cost`."""
+
+    index: str
+    patients: int
+    refusal_cost: float
+    errors: tuple[float, float] | None = None  # each model's mean
+    difference: tuple[float, float] | None = None  # the bounds of the first's minus the second's
+
+
+def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
+    """For each kind of label that the second model measures."""
+    models, labels = (Model(first), Model(second)), Labels.load(study.labels)
+    patients = dict(
+        _unseen(Manifest.load(study.manifest), learnt_images(first) | learnt_images(second))
+    )
+    cases = {
+        kind: {i: one for i, one in labels.of(kind).items() if i in patients and not one.disputed}
+        for kind in models[1].protocol.kinds
+    }
+
+    def measure(image: str) -> list[Prediction]:
+        pixels = decode(study.image(image)).pixels
+        return [model.measure(pixels) for model in models]
+
+    images = sorted(set().union(*cases.values()))
+    answers, found = dict(zip(images, spread(measure, images, "Comparing"), strict=True)), {}
+    for kind, own in cases.items():
+        protocol = models[1].protocol.only(kind)
+        name, cost = protocol.main_index, study.params.promote.error_limit(protocol) or 0
+        errors = np.array([[_error(a, own[i], name, cost) for a in answers[i]] for i in own])
+        owners = [patients[image] for image in own]
+        found[kind] = Contest(
+            index=name,
+            patients=len(set(owners)),
+            refusal_cost=cost,
+            errors=tuple(errors.mean(axis=0)) if own else None,
+            difference=mean_by_patient(errors @ [1, -1], owners, LEVEL) if own else None,
+        )
+    return found
+
+
+def _unseen(manifest: Manifest, learnt: set[str]) -> Iterator[tuple[str, str]]:
+    for patient, images in manifest.patients().items():
+        if learnt.isdisjoint(images):
+            yield from ((i, patient) for i in images if manifest.images[i].split == "test")
+
+
+def _error(answer: Prediction, label: Label, index: str, cost: float) -> float:
+    return abs(answer.indices[index] - label.indices[index]) if index in answer.indices else cost

@@ -1,0 +1,74 @@
+"""Whether new images differ from those that the champion was made with."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy import stats
+
+from corvet.arrays import Floats, Pixels
+from corvet.evaluation.results import EVALUATION_FILE, Evaluation
+from corvet.images.decode import decode
+from corvet.images.film import stretch
+from corvet.measure.card import learnt_images
+from corvet.measure.model import Model
+from corvet.parallel import spread
+from corvet.study.drift_record import Drift, drift_file
+from corvet.study.folder import Study
+from corvet.study.manifest import Manifest
+
+FEWEST, MOST = 20, 150  # images a side. New ones wait until there are enough.
+LOOKS = ("pixels a side", "width over height", "brightness", "contrast", "fine detail")
+CHANCE = 0.01 / (len(LOOKS) + 2)  # of a finding when nothing has changed, for each test
+APART = 0.3  # Kolmogorov and Smirnov's distance, under which a change is too small to matter
+
+
+def check_drift(study: Study, champion: Path) -> Drift | None:
+    """None where there is nothing new to say. `champion` is named by its fingerprint."""
+    present, earlier = Manifest.load(study.manifest).images.keys(), Drift.load(drift_file(study))
+    learnt, held = (
+        learnt_images(champion),
+        {*Evaluation.from_json(champion / EVALUATION_FILE).images},
+    )
+    checked = set(earlier.checked if earlier.champion == champion.name else ())
+    new, taught, scored = (
+        sorted(present & one)[:MOST] for one in (present - learnt - held - checked, learnt, held)
+    )
+    if len(new) < FEWEST or not taught:
+        return None
+    looks = [_each(study, images, None) for images in (taught, new)]
+    findings = list(_differences(LOOKS, *looks))
+    if scored:  # the model is too sure of those that it learnt from
+        model = Model(champion)
+        names = ("the model's confidence", model.protocol.main.title)
+        findings += _differences(names, *(_each(study, images, model) for images in (scored, new)))
+    done = sorted(present - learnt - held)
+    found = Drift(champion=champion.name, checked=done, images=len(new), findings=findings)
+    found.save(drift_file(study), indent=None)
+    return found
+
+
+def _each(study: Study, images: list[str], model: Model | None) -> Floats:
+    def describe(image: str) -> tuple[float, ...]:
+        pixels = decode(study.image(image)).pixels
+        if not model:
+            return _looks(pixels)
+        answer = model.measure(pixels)
+        return answer.confidence, answer.indices.get(model.protocol.main_index, np.nan)
+
+    return np.array(list(spread(describe, images, "Checking for drift")))
+
+
+def _looks(pixels: Pixels) -> tuple[float, ...]:
+    small = cv2.resize(stretch(pixels), (256, 256), interpolation=cv2.INTER_AREA).astype(np.float32)
+    (height, width), detail = pixels.shape, np.abs(cv2.Laplacian(small, -1)).mean()
+    return np.sqrt(height * width), width / height, small.mean(), small.std(), detail
+
+
+def _differences(names: tuple[str, ...], before: Floats, now: Floats) -> Iterator[str]:
+    for name, *sides in zip(names, before.T, now.T, strict=True):
+        old, new = (side[~np.isnan(side)] for side in sides)
+        test = stats.ks_2samp(old, new) if len(old) and len(new) else None
+        if test and test.pvalue < CHANCE and test.statistic > APART:
+            yield f"{name} has a median of {np.median(new):.4g}, and had {np.median(old):.4g}"

@@ -1,0 +1,42 @@
+"""Where a version came from, as of its registration."""
+
+import subprocess
+from typing import Any
+
+import corvet
+from corvet.documents import Record
+from corvet.study.census import Census
+from corvet.study.folder import Study
+from corvet.study.freshness import recorded
+
+
+class Lineage(Record):
+    commit: str
+    dirty: bool
+    corvet_version: str
+    hashes: dict[str, str]  # DVC's, of each output
+    params: dict[str, Any]
+    census: Census
+
+
+def lineage(study: Study) -> Lineage:
+    def git(*arguments: str) -> str:
+        done = subprocess.run(["git", *arguments], cwd=study.root, capture_output=True, text=True)
+        return done.stdout.strip() if done.returncode == 0 else ""
+
+    outputs = (out for stage in recorded(study).values() for out in stage.get("outs", []))
+    sections = study.params.model_dump(mode="json", by_alias=True, exclude={"card", "schedule"})
+    settings = {"protocol": sections.pop("protocol")} | {
+        f"{name}.{key}": value
+        for name, section in sections.items()
+        for key, value in section.items()
+    }
+    return Lineage(
+        commit=git("rev-parse", "HEAD") or "none",
+        # dvc.lock is left out: the run that is being registered has only just written it.
+        dirty=bool(git("status", "--porcelain", "--", "*.yaml", "*.py")),
+        corvet_version=corvet.__version__,
+        hashes={o["path"]: o["md5"] for o in outputs if o["path"].startswith(("data/", "models/"))},
+        params=settings,
+        census=Census.load(study.census),
+    )

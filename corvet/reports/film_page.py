@@ -1,0 +1,14 @@
+"""One film's answer as a page."""
+
+from corvet.measure.batch import Measured
+from corvet.measure.model import Model
+from corvet.measure.wording import references, statements
+from corvet.reports.pages import page, render
+
+
+def film_page(measured: Measured, model: Model, jpeg: bytes | None, *, title: str, by: str) -> str:
+    """`by` names the model."""
+    said, known = statements(measured, model), list(references(measured, model))
+    synthetic = measured.prediction.synthetic
+    body = render(__file__, said=said, known=known, jpeg=jpeg, by=by, synthetic=synthetic)
+    return page(body, title=title, synthetic=synthetic)

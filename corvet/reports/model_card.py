@@ -1,0 +1,37 @@
+"""A version's model card and data sheet."""
+
+from pathlib import Path
+
+from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
+from corvet.evaluation.results import EVALUATION_FILE, Evaluation
+from corvet.measure.card import ModelCard, part_folders
+from corvet.measure.flags import FLAGS
+from corvet.registry.lineage import Lineage
+from corvet.reports.data import data_section
+from corvet.reports.pages import render, save_page
+from corvet.study.params import CardParams
+
+PAGES = {"model_card.html": "Model card", "data_sheet.html": "Data sheet"}
+
+
+def write_documents(
+    folder: Path, title: str, release: Path, lineage: Lineage, answers: CardParams
+) -> None:
+    parts = [
+        (ModelCard.load(part), Evaluation.from_json(part / EVALUATION_FILE))
+        for part in part_folders(release)
+    ]
+    synthetic = parts[0][1].synthetic
+    for name, kind in PAGES.items():
+        body = render(
+            __file__,
+            page=kind,
+            synthetic=synthetic,
+            parts=parts,
+            diagnosis=Diagnosis.load(release / DIAGNOSIS_FILE),
+            lineage=lineage,
+            answers=answers,
+            data=data_section(lineage.census.model_copy(update={"synthetic": False})),
+            flags=FLAGS,
+        )
+        save_page(folder / name, body, title=f"{kind}: {title}", synthetic=synthetic)

@@ -1,0 +1,19 @@
+"""The interval of a mean over films, where a patient's films are not independent."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corvet.arrays import Floats
+
+SAMPLES = 2000
+
+
+def mean_by_patient(values: Floats, patients: Sequence[str], level: float) -> tuple[float, float]:
+    """Percentiles of the mean, with patients drawn again with all their films."""
+    _, owner = np.unique(patients, return_inverse=True)
+    sums, counts, random = np.bincount(owner, values), np.bincount(owner), np.random.default_rng(0)
+    draws = (random.integers(len(sums), size=len(sums)) for _ in range(SAMPLES))
+    means = [sums[drawn].sum() / counts[drawn].sum() for drawn in draws]
+    low, high = np.quantile(means, [(1 - level) / 2, (1 + level) / 2])
+    return float(low), float(high)
