@@ -78,7 +78,7 @@ def started(program, *arguments, cwd=None, env=None):
 
 
 def address(process):
-    return re.search(r"http://[\d.:]+", process.stdout.readline())[0]
+    return re.search(r"http://[\d.]+:\d+", process.stdout.readline())[0]
 
 
 def until(condition, seconds=300):

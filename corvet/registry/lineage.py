@@ -8,6 +8,7 @@ from corvet.documents import Record
 from corvet.study.census import Census
 from corvet.study.folder import Study
 from corvet.study.freshness import recorded
+from corvet.study.stamps import PREPARE
 
 
 class Lineage(Record):
@@ -24,7 +25,8 @@ def lineage(study: Study) -> Lineage:
         done = subprocess.run(["git", *arguments], cwd=study.root, capture_output=True, text=True)
         return done.stdout.strip() if done.returncode == 0 else ""
 
-    outputs = (out for stage in recorded(study).values() for out in stage.get("outs", []))
+    stages = (stage for name, stage in recorded(study).items() if name != PREPARE)
+    outputs = (out for stage in stages for out in stage.get("outs", []))
     sections = study.params.model_dump(mode="json", by_alias=True, exclude={"card", "schedule"})
     settings = {"protocol": sections.pop("protocol")} | {
         f"{name}.{key}": value

@@ -3,21 +3,14 @@
 import os
 import shutil
 
-import cv2
-import numpy as np
-import pydicom
 import pytest
 from filelock import FileLock
-from PIL import Image
 
-from corvet.labels.formats.labelme import encode
-from corvet.labels.formats.sheets import Export
-from corvet.labels.reads import Drawing, named
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
-from running import NUMBER, SECRET
-from support import UNTRAINED, command, corvet, dicom, reads_table, set_params, table
+from running import SECRET
+from support import UNTRAINED, command, corvet, reads_table, set_params, table
 
 VHS = load_protocol("vhs")
 
@@ -32,23 +25,6 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def truth(tmp_path_factory):
     return write_cohort(tmp_path_factory.mktemp("truth"), count=52)
-
-
-def planted(drawn, points, folder):
-    """A DICOM file and its read, with the name and a number wherever a clinic might put them."""
-    pixels = np.array(Image.open(drawn))
-    cv2.putText(pixels, f"{SECRET} {NUMBER}", (10, 25), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 255, 2)
-    texts = (
-        "PatientName ResponsiblePerson InstitutionName SeriesDescription PatientBreedDescription"
-    )
-    tags = dict.fromkeys(texts.split(), SECRET) | {"PatientID": NUMBER, "StudyDate": "20240229"}
-    dataset = pydicom.dcmread(path := dicom(folder / f"{SECRET}.dcm", pixels, **tags))
-    dataset.private_block(0x11, "Clinic", create=True).add_new(1, "LO", SECRET)
-    dataset.save_as(path)
-    read = Export(path.name, pixels.shape, Drawing(points=named(points, VHS)))
-    path.with_suffix(".json").write_bytes(encode(read))
-    table(folder / "dogs.csv", ["patient", "owner", "breed"], [(NUMBER, SECRET, f"{SECRET} pug")])
-    return folder
 
 
 @pytest.fixture(scope="session")
@@ -75,10 +51,8 @@ def release(root, home):
     ]
     ids = table(source / "ids.csv", ["image", "patient"], [(names[-1], SECRET)])
     corvet(root, "add", source / "images", reads_table(source / "reads.csv", reads), ids)
-    corvet(root, "add", planted(source / "images" / names[0], truth[names[0]], source / "export"))
     shutil.copytree(root, home / "twin")
-    done = corvet(root, "run")
-    (home / "run.log").write_text(done.stdout + done.stderr)
+    corvet(root, "run")
 
 
 @pytest.fixture

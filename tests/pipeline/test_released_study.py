@@ -8,15 +8,20 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pydicom
 import pytest
 from PIL import Image
 
 import corvet as package
+from corvet.labels.formats.labelme import encode
+from corvet.labels.formats.sheets import Export
+from corvet.labels.reads import Drawing, named
 from corvet.learn.history import History
 from corvet.measure.model import Model
 from corvet.protocol.load import load_protocol
+from corvet.synthetic.dog import draw_dog
 from running import NUMBER, SECRET, predictions, query, stages_run
-from support import command, corvet, film, reads_table, set_params, state
+from support import command, corvet, dicom, film, reads_table, set_params, state, table
 
 VHS = load_protocol("vhs")
 
@@ -98,8 +103,28 @@ def test_no_model_learns_from_or_prelabels_a_test_patient(released):
     assert ("test", "pre-labelled") not in unread
 
 
+def planted(folder):
+    """A DICOM file and its read, with the name and a number wherever a clinic might put them."""
+    pixels, points = (dog := draw_dog(99)).pixels.copy(), dog.points
+    cv2.putText(pixels, f"{SECRET} {NUMBER}", (10, 25), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 255, 2)
+    texts = (
+        "PatientName ResponsiblePerson InstitutionName SeriesDescription PatientBreedDescription"
+    )
+    tags = dict.fromkeys(texts.split(), SECRET) | {"PatientID": NUMBER, "StudyDate": "20240229"}
+    dataset = pydicom.dcmread(path := dicom(folder / f"{SECRET}.dcm", pixels, **tags))
+    dataset.private_block(0x11, "Clinic", create=True).add_new(1, "LO", SECRET)
+    dataset.save_as(path)
+    read = Export(path.name, pixels.shape, Drawing(points=named(points, VHS)))
+    path.with_suffix(".json").write_bytes(encode(read))
+    table(folder / "dogs.csv", ["patient", "owner", "breed"], [(NUMBER, SECRET, f"{SECRET} pug")])
+    return folder
+
+
 def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, home):
     git = ("git", "-c", "user.name=T", "-c", "user.email=t@example.org")
+    corvet(copy, "add", planted(tmp_path / SECRET), "--split", "test")
+    done = corvet(copy, "run")
+    (log := tmp_path / "run.log").write_text(done.stdout + done.stderr)
     command("dvc", "remote", "add", "-d", "shelf", tmp_path / "remote", cwd=copy)
     command("dvc", "push", cwd=copy)
     command(*git, "add", "-A", cwd=copy)
@@ -111,7 +136,7 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     image = home / SECRET / "images" / "synthetic-0050.png"
     assert state(clone)["state"] == "registered"
     assert predictions(clone, image, "--model", "candidate") == predictions(
-        copy, image, "--model", "1"
+        copy, image, "--model", "2"
     )
     shared = [
         clone / ".git",
@@ -124,7 +149,7 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     files = [path for folder in shared for path in folder.rglob("*") if path.is_file()] + [
         clone / "dvc.lock"
     ]
-    for path in [*files, copy / "mlflow.db", copy / ".corvet" / "prefect.db", home / "run.log"]:
+    for path in [*files, copy / "mlflow.db", copy / ".corvet" / "prefect.db", log]:
         content = path.read_bytes().lower()
         for secret in (SECRET.lower(), NUMBER, "2024-02-29", "synthetic-00"):
             assert secret.encode() not in content, path
@@ -134,8 +159,8 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     assert (row["label"], np.ptp(stored[10:26, 10:190])) == ("read", 0)
     before = len(list((copy / ".dvc" / "cache").rglob("*")))
     said = corvet(copy, "withdraw", NUMBER).stdout
-    assert ("Version 1 (candidate)" in said, "shelf holds 2 of" in said) == (True, True)
-    assert len(list((copy / ".dvc" / "cache").rglob("*"))) == before - 2
+    assert ("Version 2 (candidate)" in said, "shelf holds 1 of" in said) == (True, True)
+    assert len(list((copy / ".dvc" / "cache").rglob("*"))) == before - 1
     command("dvc", "repro", "import_reviews", cwd=copy)
     assert row["image"] not in (copy / "data" / "reads.json").read_text()
 
