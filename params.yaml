@@ -109,7 +109,7 @@ promote:
   champion_margin: 0.1 # by which the error may turn out to be above the champion's
   min_coverage: 0.8 # of test images, on which the interval holds the readers' value
   max_refusal_rate: 0.1
-  min_patients: 10 # for a subgroup to be judged, and for the comparison with the champion
+  min_patients: 10 # in the test set, and for a subgroup to be judged
   automatic: false # a scheduled run promotes a candidate that passes every check
 
 schedule:

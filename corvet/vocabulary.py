@@ -20,7 +20,9 @@ BODY_PARTS = {
     "head": "head skull jaw dental",
     "abdomen": "abdomen",
     "pelvis": "pelvis hip hips",
-    "limb": "extremity limb leg arm knee stifle elbow shoulder carpus tarsus hock foot paw hand",
+    "spine": "spine cspine tspine lspine lsspine lumbar cervical neck",
+    "limb": "extremity limb leg arm knee stifle elbow shoulder carpus tarsus hock foot paw hand "
+    "femur tibia humerus radius forelimb hindlimb",
 }
 SEXES = {
     "male": "m male mn mc mi nm cm",

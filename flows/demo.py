@@ -1,5 +1,6 @@
 """The demo: a synthetic study, taken round the label loop by two simulated readers."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -38,6 +39,7 @@ QUICK = {
 def run_demo(root: Path, say: Callable[[str], None]) -> Study:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise CorvetError(f"{root} is not empty. Name a new folder for the demo.")
+    os.environ.pop("MLFLOW_TRACKING_URI", None)  # a team's registry is no place for it
     study, source = _quick_study(root), root / "synthetic"
     say(f"Drawing {DOGS} synthetic dogs")
     truth = write_cohort(source, count=DOGS)

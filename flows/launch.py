@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from corvet.errors import CorvetError
 from corvet.flows.servers import enter, open_door, own_prefect
@@ -19,7 +20,7 @@ def launch(study: Study) -> list[str]:
     with prefect_server(study):
         from corvet.flows.pipeline import pipeline
 
-        return pipeline(study.root)
+        return cast(list[str], pipeline(study.root))
 
 
 @contextmanager

@@ -1,14 +1,15 @@
 """The flows. Each returns the stages that had work to do."""
 
 from pathlib import Path
+from typing import Any
 
 from prefect import flow
+from prefect.states import Cancelled, State
 
-from corvet.errors import CorvetError
 from corvet.flows import aftermath
 from corvet.flows.stage_task import mend_lock, stage
 from corvet.study.folder import Study
-from corvet.study.locks import exclusive
+from corvet.study.locks import BusyError, exclusive
 from corvet.study.stamps import PREPARE
 
 
@@ -40,17 +41,20 @@ def release(folder: Path, scheduled: bool = False) -> list[str]:
 
 
 @flow(name="corvet", persist_result=False)
-def pipeline(folder: Path, scheduled: bool = False) -> list[str]:
+def pipeline(folder: Path, scheduled: bool = False) -> list[str] | State[Any]:
     """The whole graph, as `dvc repro` runs it, and then a summary."""
-    study, worked, fault = Study(folder), [], None
-    with exclusive(study, "run"):
-        mend_lock(study)
-        try:
+    study, worked = Study(folder), list[str]()
+    try:
+        with exclusive(study, "run"):
+            mend_lock(study)
             for part in (curate, audit, release):
                 worked += part(folder, scheduled)
-        except CorvetError as error:
-            fault = error
-    aftermath.conclude(folder, worked, str(fault or ""), scheduled=scheduled)
-    if fault:
-        raise fault
+    except BusyError:
+        if scheduled:
+            return Cancelled(message="The run before it is still at work.")
+        raise
+    except Exception as error:
+        aftermath.conclude(folder, worked, aftermath.shareable(error), scheduled=scheduled)
+        raise
+    aftermath.conclude(folder, worked, "", scheduled=scheduled)
     return worked

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import cast
 
 from prefect import serve
-from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
@@ -24,11 +23,10 @@ def timetable(cron: str, timezone: str) -> CronSchedule:
 
 
 def _deployment(name: str, folder: Path, when: CronSchedule, pool: str | None) -> RunnerDeployment:
-    alone = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
+    # Prefect's own limit on overlap stays taken for good if its server dies during a run.
     made = pipeline.to_deployment(
         name,
         schedules=[when],
-        concurrency_limit=alone,
         parameters={"folder": str(folder), "scheduled": True},
         work_pool_name=pool,
         entrypoint_type=EntrypointType.MODULE_PATH,

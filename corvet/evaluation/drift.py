@@ -24,19 +24,20 @@ CHANCE = 0.01 / (len(LOOKS) + 2)  # of a finding when nothing has changed, for e
 APART = 0.3  # Kolmogorov and Smirnov's distance, under which a change is too small to matter
 
 
-def check_drift(study: Study, champion: Path) -> Drift | None:
-    """None where there is nothing new to say. `champion` is named by its fingerprint."""
+def check_drift(study: Study, champion: Path) -> Drift:
+    """The last check stands until there are enough for another. `champion` is named by its fingerprint."""
     present, earlier = Manifest.load(study.manifest).images.keys(), Drift.load(drift_file(study))
     learnt, held = (
         learnt_images(champion),
         {*Evaluation.from_json(champion / EVALUATION_FILE).images},
     )
-    checked = set(earlier.checked if earlier.champion == champion.name else ())
+    earlier = earlier if earlier.champion == champion.name else Drift()
+    checked = set(earlier.checked)
     new, taught, scored = (
         sorted(present & one)[:MOST] for one in (present - learnt - held - checked, learnt, held)
     )
     if len(new) < FEWEST or not taught:
-        return None
+        return earlier
     looks = [_each(study, images, None) for images in (taught, new)]
     findings = list(_differences(LOOKS, *looks))
     if scored:  # the model is too sure of those that it learnt from

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from pydicom import Dataset, dcmread, uid
+from pydicom import Dataset, dcmread, filereader, uid
 from pydicom.encaps import get_frame
-from pydicom.filereader import read_file_meta_info
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply_voi_lut
 from pydicom.pixels.utils import pixel_array
 
@@ -31,9 +30,10 @@ logging.getLogger("pydicom").disabled = logging.getLogger("pydicom.pixels").disa
 def read_dataset(path: Path) -> Dataset:
     content = path.read_bytes()
     if content[128:132] == b"DICM":
-        meta = read_file_meta_info(path)
+        (file := io.BytesIO(content)).seek(132)
+        meta = filereader.read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
         if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
-            _check_inflated(path, memoryview(content)[144 + meta.FileMetaInformationGroupLength :])
+            _check_inflated(path, memoryview(content)[file.tell() :])
     dataset = dcmread(io.BytesIO(content), force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:
         syntaxes = uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian

@@ -25,7 +25,7 @@ class Stored(Document):
     synthetic: bool
     imprint: str
     flaws: tuple[Flaw, ...]
-    blanked: int  # lines of text
+    blanked: int | None  # lines of text
     tags: Tags | None
 
 
@@ -48,7 +48,7 @@ def store_image(
         synthetic=radiograph.synthetic,
         imprint=imprint(pixels),
         flaws=tuple(flaws(pixels)),
-        blanked=lines,
+        blanked=lines if blank_text else None,
         tags=radiograph.tags,
     )
 

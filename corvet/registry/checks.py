@@ -39,7 +39,8 @@ def _checks(evaluation: Evaluation, protocol: Protocol, limits: PromoteParams) -
         return Check(name, abs(value) <= share * most, detail)
 
     yield Check("audit", audit.outcome == "passed", " ".join(audit.reasons))
-    yield Check("test", tested, f"{scores.patients if tested else 'no'} test patients")
+    count, least = scores.patients * tested, limits.min_patients
+    yield Check("test", count >= least, f"{count} test patients, least {least}")
     yield within("error", "mean absolute error", scores.mae, 1)
     yield within(
         "bias", "bias", scores.agreement.bias if scores.agreement else None, limits.max_bias

@@ -14,7 +14,14 @@ from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation
 from corvet.measure.card import ModelCard, learnt_images, part_folders
 from corvet.registry.checks import Check, champion_check, own_checks
 from corvet.registry.client import connect
-from corvet.registry.records import Version, find_version, require_version, version_folder
+from corvet.registry.records import (
+    Registration,
+    Version,
+    all_versions,
+    find_version,
+    require_version,
+    version_folder,
+)
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
 from corvet.study.status import status
@@ -37,21 +44,32 @@ class Review:
 def review(study: Study, reference: str) -> Review:
     version, champion = require_version(study, reference), find_version(study, "champion")
     folder, manifest = version_folder(study, version), Manifest.load(study.manifest)
-    synthetic = _check_synthetic(version, folder, manifest)
+    synthetic = _check_synthetic(study, version, manifest)
     checks = list(own_checks(folder, study.params.promote))
     if champion and champion.number != version.number:
         checks += _against(study, folder, version_folder(study, champion))
-    if gone := learnt_images(folder) & manifest.withdrawn.images.keys():
-        checks.append(Check("withdrawn", False, f"it learnt from {len(gone)} withdrawn images"))
-    found = status(study)
-    detail = "the study is up to date" if found.state == "registered" else found.next[0]
-    checks.append(Check("current", found.state == "registered", detail))
-    return Review(version, champion, checks, synthetic)
+    if gone := _withdrawn(folder, manifest):
+        checks.append(Check("withdrawn", False, f"it learnt from {gone} withdrawn images"))
+    return Review(version, champion, [*checks, _current(study, version, reference)], synthetic)
 
 
-def _check_synthetic(version: Version, folder: Path, manifest: Manifest) -> bool:
-    synthetic = Evaluation.from_json(folder / EVALUATION_FILE).synthetic
-    if synthetic and not all(entry.synthetic for entry in manifest.images.values()):
+def _withdrawn(folder: Path, manifest: Manifest) -> int:
+    return len(learnt_images(folder) & manifest.withdrawn.images.keys())
+
+
+def _current(study: Study, version: Version, reference: str) -> Check:
+    if (found := status(study)).state != "registered":
+        return Check("current", False, found.next[0])
+    own = Registration.load(study.registration)
+    if reference == "candidate" and own.fingerprint != version.fingerprint:
+        return Check("current", False, f"this study's reports are of version {own.version}")
+    return Check("current", True, "the study is up to date")
+
+
+def _check_synthetic(study: Study, version: Version, manifest: Manifest) -> bool:
+    synthetic = Evaluation.from_json(version_folder(study, version) / EVALUATION_FILE).synthetic
+    real = any(one.tags["synthetic"] == "false" for one in all_versions(study))
+    if synthetic and (real or not all(entry.synthetic for entry in manifest.images.values())):
         raise CorvetError(
             f"Version {version.number} comes from synthetic images, and this study has real ones. "
             "Keep real radiographs in a study of their own."
@@ -100,7 +118,12 @@ def rollback(study: Study, reference: str | None, *, reason: str, approver: str)
         raise CorvetError(
             f"Version {version.number} is not a former champion. See `corvet models`."
         )
-    _check_synthetic(version, version_folder(study, version), Manifest.load(study.manifest))
+    _check_synthetic(study, version, manifest := Manifest.load(study.manifest))
+    if _withdrawn(version_folder(study, version), manifest) and not reason.strip():
+        raise CorvetError(
+            f"Version {version.number} learnt from a withdrawn patient. "
+            "To restore it even so, add --reason TEXT."
+        )
     tags = {"rolled_back_by": approver, "rolled_back_at": _now(), "rollback_reason": reason}
     _crown(study, version, champion, tagged=champion, tags=tags | {"restored": str(version.number)})
     return version

@@ -77,12 +77,12 @@ def find_version(study: Study, reference: str) -> Version | None:
 
 
 def is_lost(study: Study) -> bool:
-    """Whether the embedded registry lacks the registration on record, as in a clone."""
+    """Whether the embedded registry's candidate is not the one on record, as in a clone."""
     recorded = Registration.load(study.registration)
     if recorded.skipped or remote_address():
         return False
-    found = find_version(study, str(recorded.version))
-    return not found or found.fingerprint != recorded.fingerprint
+    found = find_version(study, "candidate")
+    return not found or found[:2] != (recorded.version, recorded.fingerprint)
 
 
 def require_version(study: Study, reference: str) -> Version:

@@ -63,6 +63,7 @@ def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersio
         **{f"{prefix}audit": one.audit.outcome for prefix, one in evaluations.items()},
         "protocol": ModelCard.load(study.release).protocol.name,
         "data_hash": digest(*map(file_digest, (*study.training.values(), study.held_out))),
+        "weights": digest(*map(file_digest, sorted(study.release.rglob("*.onnx")))),
         "corvet_version": origin.corvet_version,
         "git_commit": origin.commit,
         "mlflow.source.git.commit": origin.commit,

@@ -65,6 +65,9 @@ class Desk:
                 queue = queues.to_read(
                     board, kind, person.name, self._leases.of_others(kind, person.name)
                 )
+            if wish.mode == "read" and person.adjudicates:  # who may have seen the others' reads
+                known = board.standings[kind]
+                queue = (p for p in queue if not (p[0] in known and board.is_disputed(p[0], kind)))
             if not (found := next((pair for pair in queue if pair[0] not in had), None)):
                 return None
             if wish.mode == "adjudicate":

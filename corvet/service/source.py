@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from corvet.errors import PassingError
+from corvet.errors import CorvetError, PassingError
 from corvet.measure.model import Model
 from corvet.registry.records import ALIASES, remote_address, require_version, version_folder
 from corvet.registry.resolve import resolve
@@ -21,25 +21,36 @@ class Served(NamedTuple):
 
 class Source:
     def __init__(self, reference: str, root: Path) -> None:
-        self._reference, self._lock, self._looked = reference.lower(), threading.Lock(), 0.0
+        self._reference, self._lock = reference.lower(), threading.Lock()
         registered = self._reference in ALIASES or reference.isdecimal()
         self._study = Study(root) if registered else None
-        self._served = Served(Model(resolve(reference, root)), None)
+        self._served: Served | Exception = Served(Model(resolve(reference, root)), None)
+        self._follow()
+        if remote_address():
+            threading.Thread(target=self._watch, daemon=True).start()
 
     def current(self) -> Served:
-        with self._lock:
-            if self._study and time.monotonic() >= self._looked + REMOTE_SECONDS * bool(
-                remote_address()
-            ):
-                self._follow(self._study)
-                self._looked = time.monotonic()
-            return self._served
+        if not remote_address():
+            self._follow()
+        if isinstance(served := self._served, Exception):
+            raise CorvetError(f"The {self._reference} cannot be loaded. {served}")
+        return served
 
-    def _follow(self, study: Study) -> None:
+    def _watch(self) -> None:
+        while True:
+            time.sleep(REMOTE_SECONDS)
+            self._follow()
+
+    def _follow(self) -> None:
         """A new champion that cannot be loaded is an error: the old one may have been recalled."""
-        try:
-            version = require_version(study, self._reference)
-        except PassingError:
+        if not (study := self._study):
             return
-        if version.number != self._served.version:
-            self._served = Served(Model(version_folder(study, version)), version.number)
+        with self._lock:
+            version = None
+            try:
+                version = require_version(study, self._reference)
+                if getattr(self._served, "version", None) != version.number:
+                    self._served = Served(Model(version_folder(study, version)), version.number)
+            except Exception as error:  # the next look tries again
+                if version or not isinstance(error, PassingError):
+                    self._served = error

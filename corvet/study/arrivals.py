@@ -23,6 +23,7 @@ class Refusal(Document):
     cause: Cause
     reason: str
     under: str = ""  # the settings that set it aside. Any other refusal is tried again.
+    tags: Tags | None = None
 
 
 Outcome = Stored | Refusal
@@ -46,9 +47,10 @@ def take_in(
                 blank_text=settings.blank_text,
                 screen=partial(screen, wanted, settings.ignore_tags),
             )
+        except SetAsideError as error:
+            return Refusal(cause=error.cause, reason=error.reason, under=under, tags=error.tags)
         except BadFileError as error:
-            lasting = isinstance(error, SetAsideError)
-            return Refusal(cause=error.cause, reason=error.reason, under=under * lasting)
+            return Refusal(cause=error.cause, reason=error.reason)
 
     outcomes = zip(new, spread(attempt, list(new.values()), "Ingesting"), strict=True)
     unsaved: list[tuple[str, str]] = []
@@ -77,7 +79,7 @@ def record_sources(store: Store, outcomes: dict[InboxFile, Outcome]) -> None:
     rows = []
     for file, one in outcomes.items():
         image, cause = (one.image, "") if isinstance(one, Stored) else ("", one.cause)
-        tags = (isinstance(one, Stored) and one.tags) or Tags()
+        tags = one.tags or Tags()
         where = file.origin, file.batch, file.site
         rows.append(
             (*where, image, digest(file.content)[:12], cause, tags.patient, tags.institution)

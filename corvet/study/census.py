@@ -45,6 +45,7 @@ class Census(Record):
     images: int = 0
     near_copies: int = 0
     blanked: int = 0
+    unsearched: int = 0
     flaws: dict[str, int] = {}
     rejected: dict[str, int] = {}
     splits: dict[str, Group] = {}
@@ -67,6 +68,7 @@ def census(manifest: Manifest, splits: Splits, labels: Labels, echo: Findings) -
         images=len(entries),
         near_copies=len(copies & entries.keys()),
         blanked=sum(bool(entry.blanked) for entry in entries.values()),
+        unsearched=sum(entry.blanked is None for entry in entries.values()),
         flaws=_counted(flaw for entry in entries.values() for flaw in entry.flaws),
         rejected=_counted(labels.rejected.values()),
         splits={

@@ -3,9 +3,10 @@
 import numpy as np
 
 from corvet.arrays import Floats
-from corvet.names import plain_name
+from corvet.errors import BadFileError
+from corvet.names import is_id, plain_name
 from corvet.study.inbox import InboxFile
-from corvet.tables import Table, is_missing
+from corvet.tables import Table, is_missing, name_key
 from corvet.vocabulary import breed_of
 
 WEIGHTS = {"weight_kg": 1.0, "weight_lb": 0.45359237, "weight_g": 0.001}
@@ -19,6 +20,20 @@ def cells(table: Table, column: str) -> list[str]:
     """Empty where the column or the value is missing."""
     given = table.text(column) if column in table else [""] * len(table)
     return ["" if is_missing(cell) else cell for cell in given]
+
+
+def patient_ids(table: Table) -> list[str]:
+    if (
+        "patient" in table
+        and "id" in table
+        and name_key(table.heading("patient")) in ("patient", "dog")
+    ):
+        raise BadFileError(
+            table.path,
+            f"{table.heading('patient')} may be a name, and {table.heading('id')} the id. "
+            "Call the column of their ids patient_id",
+        )
+    return [name * is_id(name) for name in map(plain_name, cells(table, "patient"))]
 
 
 def sites(table: Table, file: InboxFile) -> list[str]:

@@ -1,7 +1,7 @@
 """Tie each echocardiography to its radiograph."""
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -69,12 +69,13 @@ class Pairing:
     def _by_patient(self) -> Iterator[Kept]:
         if not (rows := claims.kept(self._store, "exam", matched=False)):
             return
-        sites, images = self._manifest.tagged_sites, defaultdict(list)
+        sites, images = self._manifest.sites(), defaultdict(list)
         for image, entry in self._manifest.images.items():
             for name in entry.patient_ids:
                 images[name].append(image)
+        known = {*images, *self._manifest.withdrawn.patients}
         for claim in self._standing(rows):
-            fits = self._key.patients(claim.site, claim.reference, tagged_sites=sites, known=images)
+            fits = self._key.patients(claim.site, claim.reference, sites=sites, known=known)
             own, day = [] if fits[1:] else images.get(fits[0], []), _facts(claim).date
             dated = [(abs(d - day), one) for one in own if day and (d := self._day(one))]
             if dated:
@@ -90,6 +91,16 @@ class Pairing:
         standing = [
             row for row in rows if latest[row.origin, row.reference, row.site] == row.submission
         ]
+        newest = {row.origin: row.submission for row in rows}
+        # Values that the newest version gives to another name were under a wrong one.
+        moved = {(r.origin, r.content) for r in rows if r.submission == newest[r.origin]}
+        older = [row for row in standing if row.submission != newest[row.origin]]
+        standing = sorted(
+            {*standing} - {row for row in older if (row.origin, row.content) in moved}
+        )
+        for origin, count in Counter(row.origin for row in {*older} & {*standing}).items():
+            note = f"{count} rows that only an earlier version of the file has are still used"
+            self.problems.append(Problem(origin, note, refused=False))
         exams = defaultdict(set)
         for row in standing:
             exams[_exam(row), row.submission].add(row.content)

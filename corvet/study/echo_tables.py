@@ -10,13 +10,12 @@ import numpy as np
 from corvet.arrays import Floats
 from corvet.documents import Document
 from corvet.errors import BadFileError
-from corvet.names import plain_name
 from corvet.protocol.model import EchoValue
 from corvet.study import columns
 from corvet.study.claims import Claim, Parsed
 from corvet.study.columns import RANGES, UNITLESS, WEIGHTS, quantity
 from corvet.study.inbox import InboxFile
-from corvet.tables import Table, has_columns, is_missing, read_table
+from corvet.tables import Table, has_columns, read_table
 
 ALLOMETRIC_EXPONENT = 0.294
 AGREES = 0.06  # a stated LVIDDN and the one that rounded values give
@@ -42,9 +41,11 @@ def is_echo(path: Path) -> bool:
 
 def parse_echo(key: str, path: Path, file: InboxFile) -> Parsed:
     """The rows that are tied to a film by `key`: by "image" if the table can, else "patient"."""
-    if not is_echo(path) or has_columns(path, ["image"]) != (key == "image"):
+    found = next((name for name in FINDINGS if has_columns(path, [name])), None)
+    if not found or has_columns(path, ["image", found]) != (key == "image"):
         return Parsed()
-    table = read_table(path, columns=[key], optional=COLUMNS)
+    table = read_table(path, columns=[key, found], optional=COLUMNS)
+    names = columns.cells(table, key) if key == "image" else columns.patient_ids(table)
     parsed, faults = Parsed(), dict[int, str]()
     column = "echo_date" if "echo_date" in table else "date"
     if column not in table and key == "patient":
@@ -55,19 +56,16 @@ def parse_echo(key: str, path: Path, file: InboxFile) -> Parsed:
         raise BadFileError(table.path, f"gives LVIDd, and {UNITLESS}")
     weights = columns.weights(table, faults, parsed.notes)
     values, breeds = _findings(table, weights, faults), columns.breeds(table)
-    for row, (name, site) in enumerate(
-        zip(table.text(key), columns.sites(table, file), strict=True)
-    ):
+    for row, (name, site) in enumerate(zip(names, columns.sites(table, file), strict=True)):
         if not values[row] and row not in faults:
             parsed.notes.append(f"line {table.lines[row]} gives neither LA/Ao nor LVIDDN")
-        elif is_missing(name) or (key == "patient" and not dates[row]):
-            blank = key if is_missing(name) else column
+        elif not name or (key == "patient" and not dates[row]):
+            blank = column if name else key
             faults.setdefault(row, table.fault(row, blank, "is blank. Fill it in").reason)
         elif row not in faults:
             weight = None if math.isnan(weights[row]) else round(weights[row], 2)
             facts = Facts(values=values[row], date=dates[row], weight_kg=weight, breed=breeds[row])
-            reference = name if key == "image" else plain_name(name)
-            parsed.claims.append(Claim(reference, site, facts.model_dump_json()))
+            parsed.claims.append(Claim(name, site, facts.model_dump_json()))
     parsed.refusals += [faults[row] for row in sorted(faults)]
     return parsed
 

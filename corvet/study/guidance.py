@@ -32,7 +32,7 @@ def after_release(study: Study, verdict: Verdict, registration: Registration) ->
     champion = None if remote_address() else find_version(study, "champion")
     promoted = champion is not None and champion.number == registration.version
     drift = Drift.load(drift_file(study))
-    drifted = drift.findings if champion and champion.fingerprint == drift.champion else []
+    drifted = drift.findings if not champion or champion.fingerprint == drift.champion else []
     return [
         *(f"Drift in the last {drift.images} new images: {one}." for one in drifted),
         f"Version {registration.version} of {registration.name} is the "

@@ -3,7 +3,7 @@
 import hmac
 import json
 import secrets
-from collections.abc import Collection, Container
+from collections.abc import Container, Mapping
 from functools import cached_property
 
 from corvet.errors import CorvetError
@@ -46,12 +46,16 @@ class Key:
         return "p" + self._hash("patient", site, name)
 
     def patients(
-        self, site: str, name: str, *, tagged_sites: Collection[str], known: Container[str]
+        self, site: str, name: str, *, sites: Mapping[str, bool], known: Container[str]
     ) -> list[str]:
-        """Whom a table may mean. One that names no site need not know what the tags call it."""
-        sites = [self.site(site)] if site else ["", *tagged_sites]
-        each = [self.patient(one, name) for one in sites]
-        return [one for one in each if one in known] or each[:1]
+        """Whom a table may mean. One that names no site need not know what the tags call it.
+
+        `sites` says of each whether the tags alone named it.
+        """
+        own = self.patient(self.site(site), name)
+        others = {} if site else {self.patient(one, name): tagged for one, tagged in sites.items()}
+        fits = [one for one in others if one in known]
+        return [own] * (own in known) + fits if any(map(others.get, fits)) else [own]
 
     def shift(self, patient: str) -> int:
         """The days that are added to each of a patient's dates."""

@@ -23,6 +23,7 @@ from corvet.study.store import Problem, Store, open_store, replace_problems
 
 MOST_TWINS = 4  # of an image, which is enough to link a crowd
 WITHDRAWN = Refusal(cause="withdrawn", reason="its patient was withdrawn. Delete the file")
+STILL_HERE = "is now known to be a withdrawn patient's. Use `corvet withdraw` on this id"
 # Where a patient is given several splits, the one furthest from training wins.
 distance_from_training = get_args(Split).index
 
@@ -40,16 +41,27 @@ def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
         new = {one.image: one for one in stored.values() if one.image not in earlier.images}
         entries = earlier.images | _new_entries(new, earlier, gone)
         problems = _take_tables(study, store, [file for file in files if file.is_table], entries)
-        roster = Roster(store, key, entries, earlier.tagged_sites)
+        roster = Roster(
+            store, key, earlier.model_copy(update={"images": entries, "withdrawn": gone})
+        )
         tagged = {one.image: one.tags.traits for one in reversed(stored.values()) if one.tags}
         entries = roster.placed(tagged, trust_ids="patient" not in study.params.ingest.ignore_tags)
-        unwanted = {image for image in new if gone.covers(image, entries[image])}
+        covered = {image for image, entry in entries.items() if gone.covers(image, entry)}
+        # One that is already here may have reads, and the link may be a slip, so a person decides.
+        problems += [Problem(image, STILL_HERE) for image in sorted(covered - new.keys())]
+        if unwanted := covered & new.keys():
+            gone |= Withdrawn(images={image: entries[image].imprint for image in unwanted})
+            gone.save(study.withdrawn)
         outcomes |= {file: WITHDRAWN for file, one in stored.items() if one.image in unwanted}
-        forget(study, store, unwanted | gone.images.keys())
+        forget(study, store, gone.images)
         kept = {image: entry for image, entry in entries.items() if image not in unwanted}
         entries = _with_splits(study, kept, earlier, stored)
         entries |= _rejoin(study, store, Manifest(images=entries))
         problems += [*roster.problems, *_remarks(outcomes, entries)]
+        unsearched = sum(entry.blanked is None for entry in entries.values())
+        if unsearched and study.params.ingest.blank_text:
+            note = f"{unsearched} images came while blank_text was off, and keep any burnt-in text"
+            problems.append(Problem(study.params_file.name, note, refused=False))
         replace_problems(store, "ingest", problems)
         manifest = Manifest(
             key_check=key.check,

@@ -13,13 +13,17 @@ from corvet.study.folder import Study
 Holder = Literal["run", "stage"]
 
 
+class BusyError(CorvetError):
+    """Another run holds the study."""
+
+
 @contextmanager
 def exclusive(study: Study, holder: Holder) -> Iterator[None]:
     lock = _lock(study, holder)
     try:
         lock.acquire(timeout=1)  # `is_running` holds it for an instant
     except Timeout:
-        raise CorvetError(
+        raise BusyError(
             f"Another run is at work in {study.root}. Follow it with `corvet status`."
         ) from None
     try:

@@ -25,7 +25,7 @@ class Entry(Document):
     imprint: str = ""
     twins: tuple[str, ...] = ()  # near copies that were here when it came
     flaws: tuple[str, ...] = ()
-    blanked: int = 0  # lines of text
+    blanked: int | None = 0  # lines of text; None where it was not searched
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -37,11 +37,13 @@ class Withdrawn(Record):
 
     images: dict[str, str] = {}  # each one's imprint
     patients: list[str] = []
+    requests: list[str] = []  # the images that a person named, and that no run found later
 
     def __or__(self, other: "Withdrawn") -> "Withdrawn":
-        patients = sorted({*self.patients, *other.patients})
         return Withdrawn(
-            images=dict(sorted((self.images | other.images).items())), patients=patients
+            images=dict(sorted((self.images | other.images).items())),
+            patients=sorted({*self.patients, *other.patients}),
+            requests=sorted({*self.requests, *other.requests}),
         )
 
     def covers(self, image: str, entry: Entry) -> bool:
@@ -65,6 +67,11 @@ class Manifest(Record):
         for image, entry in self.images.items():
             images[entry.patient].append(image)
         return images
+
+    def sites(self) -> dict[str, bool]:
+        """Whether the tags alone named each."""
+        given = {entry.site: False for entry in self.images.values() if entry.site}
+        return given | dict.fromkeys(self.tagged_sites, True)
 
     def without(self, images: Container[str]) -> "Manifest":
         kept = {image: entry for image, entry in self.images.items() if image not in images}

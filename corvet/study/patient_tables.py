@@ -6,10 +6,9 @@ from pathlib import Path
 
 from corvet.documents import Document
 from corvet.images.traits import AGES, WEIGHTS, Traits, plausible
-from corvet.names import is_id, plain_name
 from corvet.study import columns
 from corvet.study.claims import Claim, Parsed
-from corvet.study.echo_tables import is_echo
+from corvet.study.echo_tables import FINDINGS, is_echo
 from corvet.study.inbox import InboxFile
 from corvet.tables import Table, has_columns, name_key, read_table
 from corvet.vocabulary import sex_of, years_of
@@ -31,12 +30,12 @@ def describes_patients(path: Path) -> bool:
     return _key_of(path) is not None
 
 
-def _key_of(path: Path) -> str | None:
-    """The column that its rows are of."""
-    if any(has_columns(path, ["image", name]) for name in ("patient", *LASTING, *OF_THE_DAY)):
-        return "image"
+def _key_of(path: Path) -> list[str] | None:
+    """The column that its rows are of, and one more that tells its sheet from others."""
     said = ("image_1", *LASTING, *(() if is_echo(path) else OF_THE_DAY[2:]))
-    return "patient" if any(has_columns(path, ["patient", name]) for name in said) else None
+    pairs = [["image", name] for name in ("patient", *LASTING, *OF_THE_DAY)]
+    pairs += [["patient", name] for name in said]
+    return next((pair for pair in pairs if has_columns(path, pair)), None)
 
 
 def parse_films(path: Path, file: InboxFile) -> Parsed:
@@ -52,12 +51,12 @@ def parse_patients(path: Path, file: InboxFile) -> Parsed:
     """A row a patient, who is known by the tags or by another table."""
     if not (table := _table(path)) or "image" in table or "image_1" in table:
         return Parsed()
-    return _claims(table, file, [[name if is_id(name) else "" for name in _ids(table)]])
+    return _claims(table, file, [columns.patient_ids(table)])
 
 
 def _table(path: Path) -> Table | None:
     optional = ["patient", "site", *LASTING, *OF_THE_DAY]
-    return read_table(path, columns=[key], optional=optional) if (key := _key_of(path)) else None
+    return read_table(path, columns=key, optional=optional) if (key := _key_of(path)) else None
 
 
 def _claims(table: Table, file: InboxFile, references: list[list[str]]) -> Parsed:
@@ -80,19 +79,16 @@ def _descriptions(table: Table, faults: dict[int, str], parsed: Parsed) -> list[
         return table.dates(column, faults=faults) if column in table else [None] * len(table)
 
     # In a table of echo findings, a plain date is the echo's.
-    days = dates("radiograph_date" if "radiograph_date" in table or is_echo(table.path) else "date")
+    of_echo = any(name in table for name in FINDINGS)
+    days = dates("radiograph_date" if "radiograph_date" in table or of_echo else "date")
     sexes, weights = columns.cells(table, "sex"), columns.weights(table, faults, parsed.notes)
     each = zip(days, _ages(table, faults), sexes, weights, columns.breeds(table), strict=True)
     traits = [
         Traits(date=day, age_years=age, sex=sex_of(sex), weight_kg=plausible(kg, WEIGHTS), breed=b)
         for day, age, sex, kg, b in each
     ]
-    rows = zip(_ids(table), traits, dates("birth_date"), strict=True)
-    return [Description(patient=name * is_id(name), traits=t, born=born) for name, t, born in rows]
-
-
-def _ids(table: Table) -> list[str]:
-    return list(map(plain_name, columns.cells(table, "patient")))
+    rows = zip(columns.patient_ids(table), traits, dates("birth_date"), strict=True)
+    return [Description(patient=name, traits=t, born=born) for name, t, born in rows]
 
 
 def _ages(table: Table, faults: dict[int, str]) -> list[float | None]:

@@ -9,25 +9,23 @@ from corvet.names import is_id, plain_name
 from corvet.study import claims
 from corvet.study.claims import Kept
 from corvet.study.identity import Key
-from corvet.study.manifest import Entry
+from corvet.study.manifest import Entry, Manifest
 from corvet.study.patient_tables import Description
 from corvet.study.store import Problem, Store
 
 
 class Roster:
-    """`entries` hold shifted dates, as a manifest's do; `tagged` holds new films' real ones."""
+    """The manifest's entries hold shifted dates, and `tagged` holds the inbox's real ones."""
 
-    def __init__(
-        self, store: Store, key: Key, entries: Mapping[str, Entry], tagged_sites: Iterable[str]
-    ) -> None:
-        self._store, self._key, self._entries = store, key, entries
-        self.tagged_sites = set(tagged_sites)
+    def __init__(self, store: Store, key: Key, manifest: Manifest) -> None:
+        self._store, self._key, self._entries = store, key, manifest.images
+        self.tagged_sites, self._gone = set(manifest.tagged_sites), manifest.withdrawn.patients
         self.problems: list[Problem] = []
-        self._sites = {image: entry.site or "" for image, entry in entries.items()}
+        self._sites = {image: entry.site or "" for image, entry in self._entries.items()}
         self._rows = [
             (claim, Description.model_validate_json(claim.content))
             for claim in claims.kept(store, "film", matched=True)
-            if claim.image in entries
+            if claim.image in self._entries
         ]
 
     def placed(self, tagged: Mapping[str, Traits], *, trust_ids: bool) -> dict[str, Entry]:
@@ -53,15 +51,36 @@ class Roster:
             self._sites[image] = key.site(site or plain_name(institution)) or self._sites[image]
             if institution and not site:
                 self.tagged_sites.add(self._sites[image])
-        self._sites |= {claim.image: key.site(claim.site) for claim, _ in self._rows if claim.site}
-        for image, _, patient, _ in sources:
-            if trust_ids and is_id(name := plain_name(patient)):
-                here[image].add(key.patient(self._sites[image], name))
+        tagged = [
+            (i, name) for i, _, one, _ in sources if trust_ids and is_id(name := plain_name(one))
+        ]
+        self._take_stated_sites(tagged)
+        for image, name in tagged:
+            here[image].add(key.patient(self._sites[image], name))
         kept = {image: set(entry.patient_ids) for image, entry in self._entries.items()}
-        known = {one for ids in (*here.values(), *kept.values()) for one in ids}
+        known = {one for ids in (*here.values(), *kept.values(), self._gone) for one in ids}
+        sites = self._all_sites()
         for claim, name in self._stated_ids():
-            here[claim.image].add(self._pseudonym(claim.image, name, known))
+            own, site = key.patient(self._sites[claim.image], name), self._sites[claim.image]
+            others = (
+                set() if site else set(key.patients("", name, sites=sites, known=known)) - {own}
+            )
+            here[claim.image].add(others.pop() if len(others) == 1 else own)
         return kept | here
+
+    def _take_stated_sites(self, tagged: list[tuple[str, str]]) -> None:
+        """A table that gives one of a patient's films a site gives it to them all."""
+        stated = {claim.image: self._key.site(claim.site) for claim, _ in self._rows if claim.site}
+        films = defaultdict(list)
+        for image, name in tagged:
+            films[self._sites[image], name].append(image)
+        for own in films.values():
+            if len(given := {stated[image] for image in own if image in stated}) == 1:
+                self._sites |= dict.fromkeys(own, given.pop())
+        self._sites |= stated
+
+    def _all_sites(self) -> dict[str, bool]:
+        return {s: s in self.tagged_sites for s in {*self._sites.values(), *self.tagged_sites} if s}
 
     def _stated_ids(self) -> list[tuple[Kept, str]]:
         """The last file to name an image stands, so that a wrong id can be corrected."""
@@ -74,14 +93,6 @@ class Roster:
         return [
             (claim, name) for subject, claim, name in named if last[subject] == claim.submission
         ]
-
-    def _pseudonym(self, image: str, name: str, known: set[str]) -> str:
-        own = self._key.patient(self._sites[image], name)
-        if self._sites[image]:
-            return own
-        fits = self._key.patients("", name, tagged_sites=self.tagged_sites, known=known)
-        tagged = set(fits) - {own}
-        return tagged.pop() if len(tagged) == 1 else own
 
     def _traits(self, tagged: Mapping[str, Traits], ids: dict[str, set[str]]) -> dict[str, Traits]:
         """With real dates, for the images of which this machine knows anything."""
@@ -104,10 +115,9 @@ class Roster:
                 films[name].append(image)
         rows = claims.kept(self._store, "patient", matched=False)
         latest = {claim.origin: claim.submission for claim in rows}
+        sites, known = self._all_sites(), {*films, *self._gone}
         for claim in rows:
-            fits = self._key.patients(
-                claim.site, claim.reference, tagged_sites=self.tagged_sites, known=films
-            )
+            fits = self._key.patients(claim.site, claim.reference, sites=sites, known=known)
             if len(fits) == 1 and fits[0] in films:
                 row = Description.model_validate_json(claim.content)
                 # It does not say which of the patient's films its date is of.

@@ -5,10 +5,11 @@ import os
 from typing import Any
 
 from corvet.documents import read_yaml
-from corvet.files import digest, file_digest
+from corvet.files import digest
 from corvet.source_hash import code_digest
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile
+from corvet.study.manifest import Withdrawn
 
 PREPARE = "prepare"
 
@@ -23,7 +24,7 @@ def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
     """Taken before a stage runs, so that a change made meanwhile is seen by the next run."""
     settings = study.params.model_dump(mode="json", by_alias=True)
     settings["protocol"] = study.protocol.model_dump(mode="json")
-    withdrawn = [file_digest(study.withdrawn)] if study.withdrawn.exists() else []
+    withdrawn = Withdrawn.load(study.withdrawn).requests
     arrivals = digest(*map(_describe, inbox), *withdrawn)
     outside = {
         "ingest": arrivals,

@@ -1,11 +1,12 @@
 """Withdraw a patient for good."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from corvet.errors import CorvetError
 from corvet.labels.image_names import spellings, tidy_path
-from corvet.names import plain_name
+from corvet.names import is_id, plain_name
 from corvet.study.erasure import forget
 from corvet.study.folder import Study
 from corvet.study.freshness import check_pulled, last_lock_file
@@ -28,32 +29,50 @@ def plan(study: Study, reference: str, site: str) -> Removal:
     """`reference` is a patient's id or pseudonym, or one of their images' id or file."""
     check_pulled(study)
     manifest = Manifest.load(study.manifest)
-    key = Key(study, manifest)
+    key, origins = Key(study, manifest), dict[bool, set[str]]({True: set(), False: set()})
     with open_store(study) as store:
         images = manifest.patients()[_patient(manifest, key, store, reference, site)]
-        entries = {image: manifest.images[image] for image in images}
-        ids = {name for entry in entries.values() for name in entry.patient_ids}
-        gone = Withdrawn(
-            images={i: one.imprint for i, one in entries.items()}, patients=sorted(ids)
-        )
-        removal, theirs, others = Removal(gone), set[str](), set[str]()
-        for origin, image in store.execute("SELECT origin, image FROM sources"):
-            (theirs if image in entries else others).add(origin)
-        query = (
-            "SELECT claims.number, origin, kind, reference, site, image "
-            "FROM claims JOIN submissions ON submission = submissions.number"
-        )
-        for number, origin, kind, name, place, image in store.execute(query):
-            named = kind in ("patient", "exam") and not ids.isdisjoint(
-                key.patients(place, name, tagged_sites=manifest.tagged_sites, known=ids)
-            )
-            removal.rows += [number] * named
-            (theirs if named or image in entries else others).add(origin)
-        files = [file for file in listing(store) if file.origin in theirs]
-    removal.files = [file for file in files if file.origin not in others]
-    mixed = (file.inbox_name for file in files if file.origin in others or file.place)
+        ids = {name for image in images for name in manifest.images[image].patient_ids}
+        imprints = {image: manifest.images[image].imprint for image in images}
+        removal = Removal(Withdrawn(images=imprints, patients=sorted(ids), requests=images))
+        for origin, is_theirs in _mentions(store, key, manifest, removal):
+            origins[is_theirs].add(origin)
+        files = [file for file in listing(store) if file.origin in origins[True]]
+    removal.files = [file for file in files if file.origin not in origins[False]]
+    mixed = (file.inbox_name for file in files if file.origin in origins[False] or file.place)
     removal.mixed = sorted(set(mixed))
     return removal
+
+
+def _mentions(
+    store: Store, key: Key, manifest: Manifest, removal: Removal
+) -> Iterator[tuple[str, bool]]:
+    """Each time that a file speaks of someone, and whether that is the patient."""
+    images, ids, sites = removal.gone.images, set(removal.gone.patients), manifest.sites()
+    sources = store.execute(
+        "SELECT origin, image, site, patient, institution FROM sources"
+    ).fetchall()
+    own = {(place, name, tag) for _, image, place, name, tag in sources if image in images}
+    for origin, image, place, name, tag in sources:  # a film that was set aside has only its tags
+        yield (
+            origin,
+            image in images
+            or (not image and is_id(plain_name(name)) and (place, name, tag) in own),
+        )
+    known = {name for entry in manifest.images.values() for name in entry.patient_ids}
+    query = (
+        "SELECT claims.number, origin, kind, reference, site, image "
+        "FROM claims JOIN submissions ON submission = submissions.number"
+    )
+    for number, origin, kind, name, place, image in store.execute(query):
+        by_id = kind in ("patient", "exam")
+        named = by_id and ids.issuperset(key.patients(place, name, sites=sites, known=known))
+        removal.rows += [number] * named
+        yield origin, named or image in images
+    # A row that was refused may be anybody's.
+    yield from (
+        (o, False) for (o,) in store.execute("SELECT origin FROM submissions WHERE NOT clean")
+    )
 
 
 def _patient(manifest: Manifest, key: Key, store: Store, reference: str, site: str) -> str:
@@ -64,8 +83,8 @@ def _patient(manifest: Manifest, key: Key, store: Store, reference: str, site: s
     }
     names = [reference]
     if reference not in owners:
-        sites = {entry.site or "" for entry in manifest.images.values()}
-        names = key.patients(site, plain_name(reference), tagged_sites=sites, known=owners)
+        sites = dict.fromkeys(manifest.sites(), True)
+        names = key.patients(site, plain_name(reference), sites=sites, known=owners)
         wanted = {tidy_path(reference), tidy_path(Path(reference).absolute().as_posix())}
         sources = store.execute("SELECT origin, image FROM sources WHERE ? IN ('', site)", (site,))
         # With its suffix or folder, so that patient 12 is never taken for 12.png.
@@ -98,6 +117,9 @@ def withdraw(study: Study, removal: Removal) -> None:
         store.executemany("DELETE FROM claims WHERE number = ?", [(n,) for n in removal.rows])
         store.execute("DELETE FROM submissions WHERE number NOT IN (SELECT submission FROM claims)")
         store.execute("DELETE FROM problems")
+        for file in removal.files:
+            store.execute("DELETE FROM sources WHERE origin = ?", (file.origin,))
+            store.execute("DELETE FROM decoded WHERE digest = ?", (file.content,))
         for table in ("listing", "hashes"):
             names = [(file.name,) for file in removal.files]
             store.executemany(f"DELETE FROM {table} WHERE name = ?", names)

@@ -100,6 +100,7 @@ def test_coordinates_are_never_taken_for_indices(load):
     [
         "image,Ann,Bob,Mean,Weight (kg)\n1,9,10,9.5,4\n",
         "Readings 2024\n\nDog ID;VHS (Ann);Bob VHS;Age\n1;9,0;10,0;3\n",
+        "No,image,Ann,Bob\n1,1,9,10\n,Mean,9,10\n",
         "image,reader,measure,value\n1,ann,VHS,9\n1,bob,vhs,10\n",
     ],
 )

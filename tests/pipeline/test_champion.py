@@ -110,8 +110,8 @@ def test_new_films_are_called_drift_only_when_they_differ(copy, tmp_path):
     bench, names = Bench(copy), list(write_cohort(tmp_path, count=50, seed=7))
     files = [tmp_path / "images" / name for name in names]
     model = shutil.copytree(copy / "models" / "release", tmp_path / "model")
-    assert check_drift(bench.add(*files[:25]).run().study, model).findings == []
-    assert check_drift(bench.study, model) is None
+    alike = check_drift(bench.add(*files[:25]).run().study, model)
+    assert (alike.images > 25, alike.findings) == (True, [])
     for file in files[25:]:
         cv2.imwrite(file, 255 - cv2.resize(cv2.imread(file), None, fx=0.4, fy=0.4))
     findings = " ".join(check_drift(bench.add(*files[25:]).run().study, model).findings)

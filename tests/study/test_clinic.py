@@ -8,6 +8,7 @@ import zipfile
 from datetime import date
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,7 +75,7 @@ def test_ids_are_told_apart_by_site_and_an_empty_one_is_nobodys(bench, raw):
     assert found["a/0"].patient == found["a/1"].patient
     assert len({entry.patient for entry in found.values()}) == 7
     table(raw / "echo.csv", ["patient", "date", "LA:Ao"], [(1001, "2024-01-01", 1.5)])
-    assert "2 sites have a patient" in bench.add(raw / "echo.csv").run().refused()["echo.csv"]
+    assert "3 sites have a patient" in bench.add(raw / "echo.csv").run().refused()["echo.csv"]
 
 
 def test_dates_move_together_and_an_echo_still_finds_its_film(bench, raw):
@@ -227,3 +228,42 @@ def test_patients_are_the_connected_groups(given_ids):
     )
     found = list(link(ids, dict.fromkeys(ids, ())).values())
     assert np.array_equal(np.equal.outer(found, found), np.equal.outer(groups, groups))
+
+
+def test_a_table_with_no_site_never_guesses_between_clinics(bench, raw):
+    tags = {"PatientID": "1", "StudyDate": "20240101", "InstitutionName": "North"}
+    bench.add(dicom(raw / "a", noise(0), **tags)).add(
+        dicom(raw / "b", noise(1), **tags), site="east"
+    )
+    table(raw / "echo.csv", ["patient", "date", "la_ao"], [(1, "2024-01-01", 2)])
+    assert "2 sites" in bench.add(raw / "echo.csv").run().refused()["echo.csv"]
+
+
+def test_a_site_given_to_one_film_keeps_its_patient_whole(bench, raw):
+    for n in range(2):
+        dicom(raw / str(n), noise(n), PatientID="1", InstitutionName="North Vets")
+    table(raw / "ids.csv", ["image", "patient", "site"], [(0, 1, "North")])
+    assert status(bench.add(raw).run().study).patients == 1
+
+
+def test_a_corrected_id_takes_its_echo_with_it(bench, raw):
+    for n in range(2):
+        bench.add(dicom(raw / str(n), noise(n), PatientID=f"10{n}", StudyDate="20240101"))
+        bench.add(
+            table(raw / "echo.csv", ["patient", "date", "la_ao"], [(f"10{n}", "2024-01-01", 2)])
+        )
+        assert list(Findings.load(bench.run().study.echo).images) == [bench.rows(raw)[str(n)].image]
+
+
+def test_a_workbook_may_hold_films_and_echo_and_a_name_is_not_taken_for_an_id(bench, raw):
+    film(raw / "a.png", 0)
+    book = openpyxl.Workbook()
+    for rows in (
+        [["File", "Patient ID", "Date"], ["a.png", 1, "2024-01-01"]],
+        [["Patient ID", "Date", "LA/Ao"], [1, "2024-01-03", 1.8]],
+    ):
+        list(map(book.create_sheet().append, rows))
+    book.save(raw / "clinic.xlsx")
+    table(raw / "names.csv", ["File", "ID", "Patient"], [("a.png", 1, "Bella")])
+    (echo,) = Findings.load(bench.add(raw).run().study.echo).images.values()
+    assert (echo.days, list(bench.refused())) == (2, ["names.csv"])

@@ -1,6 +1,7 @@
 """A table of index values: a row a rating (image, reader, vhs), or a column a reader."""
 
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from corvet.labels.formats.long_csv import SESSIONS, purpose_of
 from corvet.labels.readings import Reading
 from corvet.labels.reads import Read
 from corvet.names import plain_name
-from corvet.tables import Table, has_columns, quoted, read_table
+from corvet.tables import Table, has_columns, name_key, quoted, read_table
 from corvet.vocabulary import words
 
 NAMING = ("image", "reader", "session")
@@ -18,8 +19,9 @@ SUBJECTS = ("image", "patient", "case", "subject", "id")
 # Words in the names of numeric columns that hold nobody's ratings.
 NO_READER = set(
     "age weight kg lb bw date year mean average avg median consensus diff difference sd "  # noqa: SIM905
-    "la ao lvidd lviddn low high".split()
+    "la ao lvidd lviddn low high no nr number row n".split()
 )
+SUMMARIES = {"mean", "average", "avg", "median", "sd", "stdev", "sem", "total", "sum", "min", "max"}
 
 
 class Column(NamedTuple):
@@ -57,7 +59,7 @@ def read(
 
 
 def _numeric_columns(table: Table, notes: list[str]) -> list[str]:
-    names = {table.heading(name) for name in (*NAMING, *SUBJECTS) if name in table}
+    names = {table.heading(name) for name in (*NAMING, *SUBJECTS, "site") if name in table}
     others = [column for column in table.columns if column not in names]
     numeric = [column for column in others if table.is_numeric(column)]
     if ignored := [quoted(column) for column in others if column not in numeric]:
@@ -67,8 +69,10 @@ def _numeric_columns(table: Table, notes: list[str]) -> list[str]:
 
 def _reader_columns(table: Table, known: list[str], notes: list[str]) -> list[Column]:
     """Named as `VHS Ann`; or else as `Ann`, where the index is the first that is known."""
-    numeric = {name: words(name) for name in _numeric_columns(table, [])}
-    numeric = {name: own for name, own in numeric.items() if NO_READER.isdisjoint(own)}
+    numeric = {
+        name: words(re.sub(r"(?<=\D)(?=\d)", " ", name)) for name in _numeric_columns(table, [])
+    }
+    numeric = {name: own for name, own in numeric.items() if own and NO_READER.isdisjoint(own)}
     columns = [
         Column(name, index, " ".join(word for word in own if word != index))
         for name, own in numeric.items()
@@ -88,16 +92,24 @@ def _column(
     readers = table.text("reader") if "reader" in table else [reader] * len(table)
     sessions = table.text("session") if "session" in table else [""] * len(table)
     values = table.numbers(heading).tolist()
-    rows = zip(readers, table.text(subject), sessions, values, strict=True)
+    subjects = table.text(subject)
+    if summaries := sorted({name for name in subjects if name_key(name) in SUMMARIES}):
+        notes.append(f"the rows {', '.join(map(quoted, summaries))} are left out, as summaries")
+    sited = "site" in table and len(set(places := list(map(plain_name, table.text("site"))))) > 1
+    rows = zip(readers, subjects, sessions, values, strict=True)
     for row, (who, image, session, value) in enumerate(rows):
-        if math.isnan(value):
+        if math.isnan(value) or image in summaries:
             continue
         if not (who and image):
             raise table.fault(row, subject if who else "reader", "is blank. Fill in every row")
         if not (purpose := purpose_of(session)):
             raise table.fault(row, "session", f"is not known. {SESSIONS}")
         blank = Read(
-            image=image, reader=plain_name(who), shown="unknown", time=None, purpose=purpose
+            image=f"{places[row]}: {image}" if sited else image,
+            reader=plain_name(who),
+            shown="unknown",
+            time=None,
+            purpose=purpose,
         )
         yield Rating(Reading(blank, {index: value}), f"{table.path}, line {table.lines[row]}")
     if left_out := sum(map(math.isnan, values)):
