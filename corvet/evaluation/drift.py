@@ -25,7 +25,7 @@ APART = 0.3  # Kolmogorov and Smirnov's distance, under which a change is too sm
 
 
 def check_drift(study: Study, champion: Path) -> Drift:
-    """The last check stands until there are enough for another. `champion` is named by its fingerprint."""
+    """The last check stands until there are images enough for another."""
     present, earlier = Manifest.load(study.manifest).images.keys(), Drift.load(drift_file(study))
     learnt, held = (
         learnt_images(champion),

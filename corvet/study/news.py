@@ -28,10 +28,8 @@ def news(study: Study, fault: str) -> dict[str, str]:
     twice = sum(any(one.blind_reads > 1 for one in labels.on(image)) for image in labels.images)
     wanting = bool(labels.images) and twice < min(study.params.gate.min_images, len(images) // 2)
     if unread or labels.disputed or wanting:
-        found["Reviews are waiting"] = (
-            f"{unread} images are unread, and {labels.disputed} disputed."
-        found["Reviews are waiting"] += " The audit needs more second reads." * wanting
-        )
+        text = f"{unread} images are unread, and {labels.disputed} disputed."
+        found["Reviews are waiting"] = text + " The audit needs more second reads." * wanting
     verdict, registration = Verdict.load(study.verdict), Registration.load(study.registration)
     if fault and failure and failure.stage == "gate" and verdict.outcome == "failed":
         found["The gate is closed"] = " ".join(verdict.reasons)
