@@ -8,7 +8,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[study,dev]'
 	touch $@
 
 # An earlier demo may hold someone's own files, so each one gets a new folder.
@@ -21,7 +21,7 @@ test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 test-all: install
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt dvc-s3 'moto[s3]' flask-cors
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt dvc-s3 ray 'moto[s3]' flask-cors
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # cli/, flows/ and stages/ install inside `corvet`, so the checkers see a tree laid out that way.

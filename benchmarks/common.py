@@ -11,6 +11,15 @@ from typing import Any
 
 import numpy as np
 
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+"""
+# For params.yaml, where a model is needed and its answers are not.
+TINY = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "epochs": 0}
+TINY |= {"min_steps": 30, "zoom": 0}
+
 
 def data_folder() -> Path:
     default = Path(__file__).parents[2] / "shared" / "data"
@@ -35,6 +44,12 @@ def timed(*command: object, cwd: Path | None = None) -> tuple[float, str]:
     if done.returncode:
         sys.exit(done.stderr)
     return time.perf_counter() - start, done.stdout
+
+
+def weighed(*command: object, cwd: Path | None = None) -> tuple[float, int]:
+    """Seconds taken, and the megabytes of its largest process."""
+    seconds, output = timed(sys.executable, "-c", PEAK, *command, cwd=cwd)
+    return seconds, int(output.split()[-1])
 
 
 def predict(

@@ -15,12 +15,10 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from common import timed
+from common import TINY, timed
 from intervals import read_cohort
 from ruamel.yaml import YAML
 
-TINY = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "epochs": 0}
-TINY |= {"min_steps": 30, "zoom": 0}
 ENVIRONMENT = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
 
 

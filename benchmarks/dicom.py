@@ -1,7 +1,6 @@
 """Decoding and storing DICOM files beside a plain loop, and the time and memory of refusals."""
 
 import argparse
-import sys
 import tempfile
 import time
 import zipfile
@@ -10,18 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
-from common import data_folder, timed
+from common import data_folder, timed, weighed
 from PIL import Image
 from pydicom.pixels import apply_modality_lut, apply_voi_lut
 
 from corvet.images.storage import store_image
 from corvet.parallel import in_parallel
-
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
-"""
 
 
 def main() -> None:
@@ -83,8 +76,8 @@ def refusals(dog: Path, scratch: Path) -> None:
     timed("corvet", "init", study := scratch / "study")
     timed("corvet", "-C", study, "add", bad)
     for stage in ("prepare", "ingest"):
-        seconds, peak = timed(sys.executable, "-c", PEAK, "corvet", "-C", study, "stage", stage)
-        print(f"{stage}, with 8 bad files: {seconds:.1f} s, {peak.strip()} MB")
+        seconds, peak = weighed("corvet", "-C", study, "stage", stage)
+        print(f"{stage}, with 8 bad files: {seconds:.1f} s, {peak} MB")
     print(timed("corvet", "-C", study, "status")[1])
 
 

@@ -1,4 +1,7 @@
-"""Seconds for each command on a study of synthetic films, beside plain use of our libraries."""
+"""Seconds and peak memory of each stage and interface as a study grows.
+
+The films and the networks are tiny, so this shows what Corvet adds to decoding and to a network.
+"""
 
 import argparse
 import sys
@@ -6,76 +9,85 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
-from common import timed
+from common import TINY, timed, weighed
+from reviewing import review
+from ruamel.yaml import YAML
 
-from corvet.synthetic.dog import LANDMARKS, draw_dog
-from corvet.synthetic.readers import READERS
+from corvet.images.decode import Radiograph
+from corvet.images.storage import encode_png
+from corvet.study.folder import Study
+from corvet.study.stamps import PREPARE, graph
+from corvet.synthetic.dog import LANDMARKS
 from corvet.tables import write_table
 
-PLAIN_INGEST = """
-import hashlib, pathlib, sys
-from PIL import Image
-for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
-    image = Image.open(path).convert("L")
-    image.save(f"{sys.argv[2]}/{hashlib.sha256(image.tobytes()).hexdigest()}.png")
+POINTS = np.array([[30, 20], [30, 45], [20, 32], [40, 32], [15, 8], [45, 8]])
+EMPTY_FLOW = """
+import sys, pathlib
+from corvet.flows.launch import prefect_server
+from corvet.study.folder import Study
+with prefect_server(Study(pathlib.Path(sys.argv[1]))):
+    import prefect
+    prefect.flow(lambda: None, name="empty")()
 """
+BY_API = "import sys, corvet.api as a; list(a.Model(sys.argv[1]).measure_all(sys.argv[2:]))"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--images", type=int, default=200)
-    parser.add_argument("--model", type=Path, help="a model folder, to time `predict` with")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        for title, seconds in measure(Path(scratch), options.images, options.model):
-            print(f"{seconds:7.2f}  {title}", flush=True)
+    parser.add_argument("--images", type=int, nargs="+", default=[200, 2000, 20_000])
+    for count in parser.parse_args().images:
+        with tempfile.TemporaryDirectory() as scratch:
+            print(f"{count} images")
+            for title, (seconds, peak) in measure(Path(scratch), count):
+                print(f"{seconds:8.2f} s {peak:5} MB  {title}", flush=True)
+            times = review(Study(Path(scratch) / "study"))
+            print(f"next image in the app: median {np.median(times):.0f} ms, most {max(times):.0f}")
 
 
-def measure(scratch: Path, count: int, model: Path | None) -> Iterator[tuple[str, float]]:
-    study, films, plain = scratch / "study", scratch / "films", scratch / "plain"
-    corvet = ("corvet", "-C", study)
-    reads = draw(films, count)
-    plain.mkdir()
-    yield "--help", timed("corvet", "--help")[0]
-    yield "init", timed("corvet", "init", study)[0]
-    yield "add", timed(*corvet, "add", films)[0]
-    yield "dvc repro ingest", timed("dvc", "repro", "ingest", cwd=study)[0]
-    yield "  a plain Pillow loop", timed(sys.executable, "-c", PLAIN_INGEST, films, plain)[0]
-    timed("dvc", "repro", cwd=study)
-    yield "dvc repro, nothing to do", timed("dvc", "repro", cwd=study)[0]
-    timed(*corvet, "run")
-    yield "run, nothing to do", timed(*corvet, "run")[0]
-    timed(*corvet, "add", reads)
-    yield (
-        "dvc repro agreement, two reads an image",
-        timed("dvc", "repro", "agreement", cwd=study)[0],
-    )
-    yield "status", timed(*corvet, "status")[0]
-    yield "agreement, on the loose table", timed("corvet", "agreement", reads)[0]
-    if model:
-        predict = ("corvet", "predict", "--model", model)
-        yield "predict, one film", timed(*predict, films / "0.png")[0]
-        yield "  python -c 'import timm'", timed(sys.executable, "-c", "import timm")[0]
-        yield "predict, every film", timed(*predict, films)[0]
+def measure(scratch: Path, count: int) -> Iterator[tuple[str, tuple[float, int]]]:
+    timed("corvet", "init", study := scratch / "study")
+    params, corvet = (yaml := YAML()).load(study / "params.yaml"), ("corvet", "-C", study)
+    for section in ("prelabel", "train"):
+        params[section].update(TINY, preset="heatmap")
+    yaml.dump(params, study / "params.yaml")
+    films, first = draw(scratch / "films", range(count)), range(count * 9 // 10)
+    yield "--help", weighed("corvet", "--help")
+    yield "add", weighed(*corvet, "add", films, read(scratch / "reads.csv", first))
+    for stage in (PREPARE, *graph(Study(study))):
+        yield f"dvc repro {stage}", weighed("dvc", "repro", "--single-item", stage, cwd=study)
+    yield "dvc repro, nothing to do", weighed("dvc", "repro", cwd=study)
+    timed(sys.executable, "-c", EMPTY_FLOW, study)
+    yield "an empty Prefect flow", weighed(sys.executable, "-c", EMPTY_FLOW, study)
+    yield "run, nothing to do", weighed(*corvet, "run")
+    yield "status", weighed(*corvet, "status")
+    yield "agreement, on the loose table", weighed("corvet", "agreement", scratch / "reads.csv")
+    timed(*corvet, "add", read(scratch / "one.csv", range(count - 1, count)))
+    yield "one new read, to the audit", weighed("dvc", "repro", "agreement", cwd=study)
+    timed(*corvet, "add", more := draw(scratch / "more", range(count, count + 10)))
+    yield "10 more images, to their store", weighed("dvc", "repro", "ingest", cwd=study)
+    model = study / "models" / "release"
+    yield "predict, 10 images", weighed(*corvet, "predict", more, "--model", model)
+    yield "the same in Python", weighed(sys.executable, "-c", BY_API, model, more)
 
 
-def draw(folder: Path, count: int) -> Path:
-    """Films of 50 dogs, each copy with its own noise, and the table of their reads."""
+def draw(folder: Path, seeds: range) -> Path:
     folder.mkdir()
-    dogs, random, rows = [draw_dog(seed) for seed in range(50)], np.random.default_rng(0), []
-    for n in range(count):
-        dog = dogs[n % len(dogs)]
-        noise = random.integers(0, 2, dog.pixels.shape, np.uint8)
-        cv2.imwrite(str(folder / f"{n}.png"), dog.pixels ^ noise)
-        for reader in READERS:
-            points = zip(LANDMARKS, reader.read(dog.points, seed=n).round(2), strict=True)
-            rows += [(f"{n}.png", reader.name, name, *point) for name, point in points]
-    write_table(
-        reads := folder.with_name("reads.csv"), ("image", "reader", "landmark", "x", "y"), rows
-    )
-    return reads
+    for seed in seeds:
+        pixels = np.random.default_rng(seed).integers(0, 256, (64, 64), np.uint8)
+        (folder / f"{seed}.png").write_bytes(encode_png(Radiograph(pixels, synthetic=True)))
+    return folder
+
+
+def read(path: Path, seeds: range) -> Path:
+    rows = []
+    for seed in seeds:
+        true = POINTS + (random := np.random.default_rng(seed)).normal(0, 2, POINTS.shape)
+        for reader in ("a", "b"):
+            points = zip(LANDMARKS, random.normal(true, 0.2).clip(0, 63).round(2), strict=True)
+            rows += [(f"{seed}.png", reader, name, *point) for name, point in points]
+    write_table(path, ("image", "reader", "landmark", "x", "y"), rows)
+    return path
 
 
 if __name__ == "__main__":

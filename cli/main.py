@@ -24,6 +24,12 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except CorvetError as error:
             raise click.ClickException(str(error)) from None
+        except ModuleNotFoundError as error:
+            extra = "ray" if error.name == "ray" else "study"
+            raise click.ClickException(
+                f"This needs {error.name}, which measuring does not. "
+                f"Install Corvet again with its extra [{extra}]."
+            ) from None
         except OSError as error:
             if error.filename is None:
                 raise

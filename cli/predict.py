@@ -1,6 +1,7 @@
 """`corvet predict`"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,10 +54,11 @@ def command(
     An image that the model is unsure of gets a flag and no number. Exits 1, after measuring the
     rest, if a file cannot be read.
     """
+    from corvet.cluster import anywhere
     from corvet.measure.batch import find_images, measure_file
     from corvet.measure.model import Model
     from corvet.measure.wording import statements
-    from corvet.parallel import WORKERS, in_parallel
+    from corvet.parallel import WORKERS
     from corvet.registry.resolve import resolve
 
     source, files = resolve(reference, folder), find_images(paths)
@@ -75,10 +77,10 @@ def command(
         measured = measure_file(model, file, ignore_tags=ignore_tags, breed=breed)
         if saved:
             saved.draw(measured)
-        return measured
+        return replace(measured, pixels=None)  # they need not travel
 
     tables, unreadable = [table for table in (saved, entry) if table], []
-    for measured in in_parallel(work, files):
+    for measured in anywhere(work, files):
         said = (
             "; ".join(statements(measured, model)) + " [synthetic]" * measured.prediction.synthetic
         )

@@ -41,24 +41,26 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def walk(path: Path, _above: tuple[str, ...] = ()) -> Iterator[Path]:
+def walk(path: Path) -> Iterator[Path]:
     """The file itself, or the files under a folder in order of name, less hidden ones."""
-    if not path.is_dir():
-        yield path
-        return
-    real = os.path.realpath(path)
+    return map(Path, walk_names(str(path))) if path.is_dir() else iter([path])
+
+
+def walk_names(folder: str, _above: tuple[str, ...] = ()) -> Iterator[str]:
+    """As text, since making a Path takes longer than listing a file."""
+    real = os.path.realpath(folder)
     if real in _above:  # a link back to a folder that holds it
         return
     if len(_above) > MAX_DEPTH:
         raise BadFileError(_above[0], f"has folders over {MAX_DEPTH} deep. Move the files up")
-    for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         name = entry.name.lower()
         if name.startswith((".", "~$")) or name in CLUTTER or name.endswith(UNFINISHED):
             continue
         if entry.is_dir():
-            yield from walk(path / entry.name, (*_above, real))
+            yield from walk_names(entry.path, (*_above, real))
         elif entry.is_file():
-            yield path / entry.name
+            yield entry.path
 
 
 def digest(*parts: bytes | str) -> str:

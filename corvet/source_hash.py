@@ -1,11 +1,14 @@
 """Hash the source that a module depends on."""
 
-import ast
+import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from corvet.files import digest
+
+# Parsing each file would take a third of a second from every `status`.
+IMPORT = re.compile(r"(?m)^ *(?:from|import) (corvet[\w.]*)(?: import (\([^)]*\)|[^#\n]*))?")
 
 
 def code_digest(module: str) -> str:
@@ -25,13 +28,10 @@ def _read(module: str) -> tuple[str, list[str]]:
         return "", []
     code, template = path.read_bytes(), path.with_suffix(".html")
     imported = []
-    for node in ast.walk(ast.parse(code)):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] == "corvet":
-            imported.append(package := node.module or "")
-            if (found := _source(package)) and found.name == "__init__.py":
-                imported += [f"{package}.{alias.name}" for alias in node.names]
-        elif isinstance(node, ast.Import):
-            imported += [one.name for one in node.names if one.name.split(".")[0] == "corvet"]
+    for package, names in IMPORT.findall(code.decode()):
+        imported.append(package)
+        if (found := _source(package)) and found.name == "__init__.py":
+            imported += [f"{package}.{name}" for name in re.findall(r"\w+", names)]
     return digest(code, template.read_bytes() if template.exists() else b""), imported
 
 

@@ -22,8 +22,12 @@ class Measured:
     file: Path
     prediction: Prediction
     reason: str  # why there is no number, or empty
-    pixels: Pixels | None = None  # None where the file was not decoded
+    pixels: Pixels | None = None
     breed: str | None = None
+
+    @property
+    def was_decoded(self) -> bool:
+        return {"unreadable", "set_aside"}.isdisjoint(self.prediction.flags)
 
     def answer(self) -> dict[str, Any]:
         return self.prediction.model_dump() | {"reason": self.reason}

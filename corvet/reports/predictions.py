@@ -67,7 +67,7 @@ class PredictionFolder:
         sizes = map(prediction.measurements.get, self._protocol.measurements)
         row += [None if size is None else round(size, 2) for size in sizes]
         row += [" ".join(prediction.flags or prediction.region_flags), prediction.synthetic]
-        row.append(None if measured.pixels is None else self._overlay(measured.file))
+        row.append(self._overlay(measured.file) if measured.was_decoded else None)
         for name in self._protocol.landmarks:
             point = prediction.points.get(name)
             row += [round(value, 2) for value in point] if point else [None, None]

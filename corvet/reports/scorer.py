@@ -28,7 +28,7 @@ class ScorerTable:
         self.guessed = 0
 
     def add_row(self, measured: Measured) -> None:
-        if measured.pixels is not None:
+        if measured.was_decoded:
             self._rows.append((measured.file.name, best_guess(measured.prediction, self._protocol)))
             self.guessed += bool(measured.prediction.flags)
 

@@ -4,13 +4,14 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
+from corvet.cluster import anywhere
 from corvet.curation import SetAsideError, screen
 from corvet.documents import Document
 from corvet.errors import BadFileError, Cause
 from corvet.files import digest
 from corvet.images.storage import Stored, store_image
 from corvet.images.traits import Tags
-from corvet.parallel import spread
+from corvet.progress import track
 from corvet.study.folder import Study
 from corvet.study.identity import Key
 from corvet.study.inbox import InboxFile
@@ -52,7 +53,9 @@ def take_in(
         except BadFileError as error:
             return Refusal(cause=error.cause, reason=error.reason)
 
-    outcomes = zip(new, spread(attempt, list(new.values()), "Ingesting"), strict=True)
+    outcomes = zip(
+        new, track(anywhere(attempt, [*new.values()]), "Ingesting", total=len(new)), strict=True
+    )
     unsaved: list[tuple[str, str]] = []
     for count, (content, outcome) in enumerate(outcomes, 1):
         known[content] = outcome

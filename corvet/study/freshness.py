@@ -1,17 +1,25 @@
 """Read dvc.lock. DVC's own status is slow to start, and fails during a run."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from corvet.documents import Record, read_yaml
 from corvet.errors import BadFileError
+from corvet.files import file_digest
 from corvet.study.folder import Study
 
 
 def recorded(study: Study) -> dict[str, dict[str, Any]]:
-    lock = read_yaml(study.lock_file) if study.lock_file.exists() else None
-    return dict((lock or {}).get("stages", {}))
+    return (
+        _parsed(study.lock_file, file_digest(study.lock_file)) if study.lock_file.exists() else {}
+    )
+
+
+@lru_cache(maxsize=1)
+def _parsed(path: Path, content: str) -> dict[str, dict[str, Any]]:
+    return dict((read_yaml(path) or {}).get("stages", {}))
 
 
 def stale_stages(study: Study, stamps: dict[str, str]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from corvet.documents import Record
 from corvet.errors import BadFileError, CorvetError
-from corvet.files import ANNOTATION_SUFFIXES, file_digest, walk
+from corvet.files import ANNOTATION_SUFFIXES, file_digest, walk, walk_names
 from corvet.images.limits import MAX_BYTES
 from corvet.labels.formats.mask_folders import is_mask
 from corvet.study import dogheart
@@ -133,11 +133,11 @@ def scan(study: Study, store: Store) -> list[InboxFile]:
     """The inbox now, oldest batch first. Only files changed since the last listing are hashed."""
     known = {(name, state): hashed for name, state, hashed in store.execute("SELECT * FROM hashes")}
     receipt_of = cache(lambda batch: Receipt.load(study.inbox / batch / RECEIPT))
-    layout = cache(dogheart.split_of)
+    layout = cache(lambda folder: dogheart.split_of(Path(folder)))
     files = []
     start = len(study.inbox.as_posix()) + 1
-    for path in walk(study.inbox) if study.inbox.exists() else ():
-        name = _printable(path.as_posix()[start:])
+    for path in walk_names(str(study.inbox)) if study.inbox.exists() else ():
+        name = _printable(path[start:])
         batch, _, within = name.partition("/")
         number, _, rest = within.partition("/")
         receipt = receipt_of(batch) if within else Receipt()
@@ -145,9 +145,9 @@ def scan(study: Study, store: Store) -> list[InboxFile]:
             origin = f"{receipt.parents[int(number)].rstrip('/')}/{rest}"
             split = receipt.splits.get(within.rpartition("/")[0])
         else:
-            origin, batch, split = f"{DROPPED}/{name}", "", layout(path.parent)
+            origin, batch, split = f"{DROPPED}/{name}", "", layout(path.rpartition("/")[0])
         state = signature(path)
-        content = known.get((name, state)) or content_digest(path)
+        content = known.get((name, state)) or content_digest(Path(path))
         files.append(
             InboxFile(name, origin, batch, receipt.reader, receipt.site, split, state, content)
         )
@@ -188,9 +188,9 @@ def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def signature(path: Path) -> str:
+def signature(path: Path | str) -> str:
     try:
-        stat = path.stat()
+        stat = os.stat(path)  # noqa: PTH116
     except OSError:
         return ""
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"

@@ -25,7 +25,7 @@ def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
     settings = study.params.model_dump(mode="json", by_alias=True)
     settings["protocol"] = study.protocol.model_dump(mode="json")
     withdrawn = Withdrawn.load(study.withdrawn).requests
-    arrivals = digest(*map(_describe, inbox), *withdrawn)
+    arrivals = digest(json.dumps([*map(_describe, inbox), *withdrawn]))
     outside = {
         "ingest": arrivals,
         "import_reviews": arrivals,
@@ -48,7 +48,7 @@ def _setting(settings: dict[str, Any], key: str) -> Any:
     return settings.get(section, {}).get(name) if name else settings.get(section)
 
 
-def _describe(file: InboxFile) -> str:
+def _describe(file: InboxFile) -> tuple[object, ...]:
     # A batch is named by its time, which would make equal studies differ.
     name = file.name.removeprefix(file.batch)
-    return json.dumps([name, file.digest, file.reader, file.site, file.split, file.is_image])
+    return name, file.digest, file.reader, file.site, file.split, file.is_image

@@ -1,6 +1,7 @@
 """Where masks are kept. Only its folder tells a mask from a film."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from corvet.files import IMAGE_SUFFIXES
@@ -17,6 +18,7 @@ class MaskFolder(NamedTuple):
     region: str | None  # None where a pixel's value gives its region
 
 
+@lru_cache(maxsize=1024)
 def mask_folder(folder: str) -> MaskFolder | None:
     parent, _, last = folder.rpartition("/")
     if last.lower() in FILM_FOLDERS or not (found := _FOLDER.fullmatch(folder)):

@@ -1,19 +1,14 @@
-"""A large study of small synthetic films: each stage, a few more images, and the review app."""
+"""How long the review app takes to show the next image."""
 
-import argparse
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
-from common import timed
 from playwright.sync_api import sync_playwright
 
-from corvet.images.decode import Radiograph
-from corvet.images.storage import encode_png
 from corvet.measure.prediction import Prediction
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
@@ -30,32 +25,10 @@ TIME_NEXT = """async () => {
 }"""
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--images", type=int, default=20_000)
-    parser.add_argument("--keep", type=Path, help="make the study here, and keep it")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        study = options.keep or Path(name) / "study"
-        timed("corvet", "init", study)
-        for title, seeds in (("all", range(10, options.images)), ("10 more", range(10))):
-            added = timed("corvet", "-C", study, "add", draw(Path(name) / title, seeds))[0]
-            taken = timed("dvc", "repro", "ingest", cwd=study)[0]
-            print(f"{title}: add {added:.1f} s, dvc repro ingest {taken:.1f} s", flush=True)
-        print(f"status: {timed('corvet', '-C', study, 'status')[0]:.1f} s")
-        review(Study(study))
-
-
-def draw(folder: Path, seeds: range) -> Path:
-    folder.mkdir()
-    for seed in seeds:
-        pixels = np.random.default_rng(seed).integers(0, 256, (64, 64), np.uint8)
-        (folder / f"{seed}.png").write_bytes(encode_png(Radiograph(pixels, synthetic=True)))
-    return folder
-
-
-def review(study: Study) -> None:
+def review(study: Study) -> list[float]:
     """Every film has a pre-label, and is served as one of 2,500 x 2,000 pixels at 12 bits."""
+    study.reads.unlink()
+    (study.private / "store.db").unlink()
     manifest, dog = Manifest.load(study.manifest), draw_dog(0)
     cv2.imwrite(
         large := study.root / "large.png", cv2.resize(dog.pixels, (2500, 2000)) * np.uint16(16)
@@ -72,10 +45,9 @@ def review(study: Study) -> None:
     command = [Path(sys.executable).with_name("corvet"), "-C", study.root, "review", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
         try:
-            times = accept_in_turn(app.stdout.readline().split()[-1])
+            return accept_in_turn(app.stdout.readline().split()[-1])
         finally:
             app.kill()
-    print(f"next image: median {np.median(times):.0f} ms, at most {max(times):.0f} ms")
 
 
 def accept_in_turn(link: str) -> list[float]:
@@ -93,7 +65,3 @@ def accept_in_turn(link: str) -> list[float]:
             spent = page.evaluate(TIME_NEXT.replace("KEY", '"Enter"' if drawn else '"s"'))
             times += [spent] * drawn
         return times
-
-
-if __name__ == "__main__":
-    main()

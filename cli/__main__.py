@@ -1,0 +1,5 @@
+"""`python -m corvet.cli`"""
+
+from corvet.cli.main import main
+
+main(prog_name="corvet")

@@ -1,0 +1,74 @@
+"""Corvet from Python. Every other module is internal, and may change."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corvet.errors import CorvetError
+from corvet.measure.batch import find_images, measure_file
+from corvet.measure.model import Model as _Model
+from corvet.measure.prediction import Prediction
+from corvet.names import plain_name
+from corvet.parallel import in_parallel
+from corvet.registry.resolve import resolve
+from corvet.study.folder import Study as _Study
+
+if TYPE_CHECKING:
+    from corvet.study.manifest import Split
+    from corvet.study.status import Status
+
+__all__ = ["CorvetError", "Model", "Prediction", "Study"]
+
+Place = str | os.PathLike[str]
+
+
+class Model:
+    """A model folder; or, in a study, champion, candidate, prelabel or a version number."""
+
+    def __init__(self, reference: Place | int = "champion", *, study: Place = ".") -> None:
+        self._model = _Model(resolve(str(reference), Path(study)))
+
+    def measure(self, file: Place) -> Prediction:
+        """A file that cannot be read gets the flag `unreadable`, and raises nothing."""
+        return measure_file(self._model, Path(file)).prediction
+
+    def measure_all(self, paths: Iterable[Place]) -> Iterator[tuple[Path, Prediction]]:
+        """Files, and the images in folders, on every core."""
+        files = find_images([Path(path) for path in paths])
+        return zip(files, in_parallel(self.measure, files), strict=True)
+
+
+class Study:
+    """Each method does what the command of its name does."""
+
+    def __init__(self, folder: Place = ".") -> None:
+        self.folder = _Study(Path(folder)).root
+
+    @classmethod
+    def init(cls, folder: Place, *, protocol: str = "vhs") -> "Study":
+        from corvet.study.create import create_study
+
+        return cls(create_study(Path(folder), protocol=protocol).root)
+
+    def add(
+        self, *paths: Place, reader: str = "", site: str = "", split: "Split | None" = None
+    ) -> None:
+        from corvet.study.inbox import add
+
+        given, name = [Path(path) for path in paths], plain_name(reader) or None
+        add(_Study(self.folder), given, reader=name, site=plain_name(site), split=split)
+
+    def run(self) -> "Status":
+        """In a process of its own, as Prefect takes its settings once."""
+        command = [sys.executable, "-m", "corvet.cli", "-C", str(self.folder), "run"]
+        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
+            raise CorvetError(f"The run failed. {' '.join(self.status().next)}")
+        return self.status()
+
+    def status(self) -> "Status":
+        from corvet.study.status import status
+
+        return status(_Study(self.folder))

@@ -1,0 +1,49 @@
+"""Spread per-image work over a Ray cluster whose machines see the same paths."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir
+from pathlib import Path
+from typing import Any, TypeVar
+
+from corvet.errors import CorvetError, PassingError
+from corvet.parallel import in_parallel
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+ADDRESS = "CORVET_RAY_ADDRESS"
+BATCH = 16  # images a task
+
+
+def anywhere(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`in_parallel`, on the cluster if one is named. `work` may be done twice, if a worker dies."""
+    if not (address := os.environ.get(ADDRESS)) or len(items) <= BATCH:
+        yield from in_parallel(work, items)
+        return
+    import ray
+
+    try:
+        ray.init(address, log_to_driver=False, logging_level="ERROR", ignore_reinit_error=True)
+    except ConnectionError as error:
+        raise PassingError(f"No Ray cluster at {address}: {error} Or unset {ADDRESS}.") from None
+    task, shared = ray.remote(max_retries=5)(_batch), (ray.put(work), str(Path.cwd()))
+    ahead, pending = 4 * ray.cluster_resources().get("CPU", 1), deque[Any]()
+    try:
+        for start in range(0, len(items), BATCH):
+            pending.append(task.remote(*shared, items[start : start + BATCH]))
+            if len(pending) > ahead:
+                yield from ray.get(pending.popleft())
+        while pending:
+            yield from ray.get(pending.popleft())
+    except ray.exceptions.RayError as error:
+        raise CorvetError(
+            f"The Ray cluster failed with {type(error).__name__}. Check that each machine has "
+            "this Corvet, and these files at the same paths."
+        ) from None
+
+
+def _batch(work: Callable[[Item], Result], folder: str, items: Sequence[Item]) -> list[Result]:
+    with chdir(folder):
+        return list(map(work, items))
