@@ -21,7 +21,9 @@ HEADERS = {
 
 class Listener:
     def __init__(self, host: str, port: int, tls: tuple[Path, Path] | None) -> None:
-        self._cert, self._key = tls or (None, None)
+        self._files: dict[str, Any] = dict(
+            zip(("ssl_certfile", "ssl_keyfile"), tls or (), strict=False)
+        )
         try:
             if tls:
                 ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(*tls)
@@ -33,8 +35,8 @@ class Listener:
                 )
             self._socket = socket.create_server(address, family=family)
         except ssl.SSLError:
-            reason = f"{self._cert} and {self._key} are not a PEM certificate and its key."
-            raise CorvetError(reason) from None
+            files = " and ".join(map(str, tls or ()))
+            raise CorvetError(f"{files} are not a PEM certificate and its key.") from None
         except OSError as error:
             raise CorvetError(
                 f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
@@ -45,5 +47,4 @@ class Listener:
         self.is_local = place.is_loopback
 
     def run(self, app: Callable[..., Any]) -> None:
-        tls: dict[str, Any] = {"ssl_certfile": self._cert, "ssl_keyfile": self._key}
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", **tls)).run([self._socket])
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", **self._files)).run([self._socket])

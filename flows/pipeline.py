@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from prefect import flow
-from prefect.states import Cancelled, State
+from prefect.client.schemas.objects import State
+from prefect.states import Cancelled
 
 from corvet.flows import aftermath
 from corvet.flows.stage_task import mend_lock, stage

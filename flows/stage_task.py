@@ -12,7 +12,7 @@ from dvc.lock import LockError
 from dvc.repo import Repo
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import State
+from prefect.client.schemas.objects import State
 
 from corvet.errors import CorvetError, PassingError
 from corvet.files import write_atomically
