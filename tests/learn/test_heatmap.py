@@ -61,6 +61,7 @@ def test_the_mean_shape_lies_as_most_films_do():
     assert fit[:2, :2] / spaces.zoom(fit) == pytest.approx(np.eye(2), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_self_training_learns_from_dogs_and_not_from_what_it_would_refuse(
     examples, tmp_path, monkeypatch
 ):

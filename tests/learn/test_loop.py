@@ -134,6 +134,7 @@ def test_two_processes_learn_what_one_does_even_when_killed(alone, tmp_path, dev
     assert history(job)[0].loss != history(alone)[0].loss  # the first process saw half a batch
 
 
+@pytest.mark.slow
 def test_two_machines_each_end_with_the_model(examples, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -34,6 +34,7 @@ def root(tmp_path):
     return tmp_path / "a study"
 
 
+@pytest.mark.slow
 def test_from_no_read_to_the_first_prelabels(root, raw):
     raw.mkdir()
     dogs = [draw_dog(seed) for seed in range(3)]
@@ -82,6 +83,7 @@ def test_readers_who_disagree_train_nothing_and_are_told_why(root, raw):
     assert (audited["n"], audited["icc"]["ICC(C,1)"]["icc"]) == (24, pytest.approx(1))
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_run_and_its_server(root, raw):
     film(raw / "a.png", 0)
     set_params(root, prelabel=UNTRAINED | {"min_steps": 10**6})

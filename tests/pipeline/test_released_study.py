@@ -26,6 +26,7 @@ from support import command, corvet, dicom, film, reads_table, set_params, state
 VHS = load_protocol("vhs")
 
 
+@pytest.mark.slow
 def test_dvc_repro_and_corvet_run_write_the_same_lock(released, home):
     assert len(stages_run(home / "twin")) == 10
     assert (home / "twin" / "dvc.lock").read_text() == (released / "dvc.lock").read_text()
