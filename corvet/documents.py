@@ -20,7 +20,7 @@ MAX_YAML_BYTES = 1_000_000
 class Document(BaseModel):
     """A constructed document is a valid one, and a misspelt key is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
     def from_yaml(cls, path: Path, complete: Callable[[Any], Any] = lambda given: given) -> Self:
