@@ -15,7 +15,7 @@ from corvet.study import columns
 from corvet.study.claims import Claim, Parsed
 from corvet.study.columns import RANGES, UNITLESS, WEIGHTS, quantity
 from corvet.study.inbox import InboxFile
-from corvet.tables import Table, has_columns, read_table
+from corvet.tables import Table, has_columns, name_key, quoted, read_table
 
 ALLOMETRIC_EXPONENT = 0.294
 AGREES = 0.06  # a stated LVIDDN and the one that rounded values give
@@ -54,6 +54,13 @@ def parse_echo(key: str, path: Path, file: InboxFile) -> Parsed:
     sized = "lviddn" not in table and any(name in table for name in FINDINGS[2:])
     if sized and not any(name in table for name in WEIGHTS):
         raise BadFileError(table.path, f"gives LVIDd, and {UNITLESS}")
+    used = {table.heading(name) for name in COLUMNS if name in table}
+    parsed.refusals += [
+        f"the column {quoted(name)} is not used, as its unit or meaning is not known. "
+        f"Name it one of {', '.join(FINDINGS)}"
+        for name in table.columns
+        if name not in used and name_key(name).startswith(("lvidd", "laao"))
+    ]
     weights = columns.weights(table, faults, parsed.notes)
     values, breeds = _findings(table, weights, faults), columns.breeds(table)
     for row, (name, site) in enumerate(zip(names, columns.sites(table, file), strict=True)):

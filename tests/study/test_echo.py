@@ -73,6 +73,7 @@ def test_every_spelling_gives_the_published_example(clinic, raw, header, cells):
         (["lvidd_mm", "weight_kg"], [3.3, 10], "Check the value and its unit"),
         (["lvidd_cm", "weight"], [3.3, 10], "Name one weight_kg or weight_lb"),
         (["lvidd_cm", "weight_kg", "lviddn"], [3.3, 22, 1.7], "not the 1.33 that LVIDd and weight"),
+        (["la_ao", "LVIDd (in)"], ["", 1.3], "'LVIDd (in)' is not used"),
         (["la_ao"], [16], "outside 0.5 to 5"),
         (["la_ao", "date"], [1.6, "03/04/2024"], "the day or the month first"),
         (["la_ao", "date"], [1.6, "March 2024"], "not a whole date"),
