@@ -1,5 +1,6 @@
 """Spread per-image work over a Ray cluster whose machines see the same paths."""
 
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -25,10 +26,13 @@ def anywhere(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[
     import ray
 
     try:
-        ray.init(address, log_to_driver=False, logging_level="ERROR", ignore_reinit_error=True)
+        ray.init(
+            address, log_to_driver=False, logging_level=logging.ERROR, ignore_reinit_error=True
+        )
     except ConnectionError as error:
         raise PassingError(f"No Ray cluster at {address}: {error} Or unset {ADDRESS}.") from None
-    task, shared = ray.remote(max_retries=5)(_batch), (ray.put(work), str(Path.cwd()))
+    task: Any = ray.remote(max_retries=5)(_batch)
+    shared = ray.put(work), str(Path.cwd())
     ahead, pending = 4 * ray.cluster_resources().get("CPU", 1), deque[Any]()
     try:
         for start in range(0, len(items), BATCH):
