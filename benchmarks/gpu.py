@@ -13,10 +13,10 @@ from torch.utils.data import DataLoader
 from corvet.learn.hardware import make_fabric, tune_process
 from corvet.learn.job import Example
 from corvet.learn.loop import Part, Trainer
-from corvet.learn.recipe import from_preset
 from corvet.learn.samples import Samples, bend_for
 from corvet.learn.template import mean_shape
 from corvet.learn.train_heatmap import search_network
+from corvet.recipe import from_preset
 from corvet.synthetic.cohort import write_cohort
 
 

@@ -12,11 +12,11 @@ import torch
 from PIL import Image
 
 from corvet.learn.export import Answering
-from corvet.learn.recipe import from_preset
 from corvet.learn.regression import RegressionNetwork
 from corvet.measure.batch import find_images, measure_file
 from corvet.measure.model import Model
 from corvet.parallel import in_parallel
+from corvet.recipe import from_preset
 
 
 def main() -> None:

@@ -11,9 +11,9 @@ from common import data_folder, points_of, predict
 from stopwatch import summary, timed_training
 
 from corvet.learn.job import Example
-from corvet.learn.recipe import from_preset
 from corvet.protocol.load import load_protocol
 from corvet.protocol.model import Protocol
+from corvet.recipe import from_preset
 from corvet.synthetic.cohort import write_cohort
 
 

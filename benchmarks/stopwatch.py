@@ -9,9 +9,9 @@ import numpy as np
 
 from corvet.learn.job import Example, Job
 from corvet.learn.loop import Trainer
-from corvet.learn.recipe import from_preset
 from corvet.learn.train import train
 from corvet.protocol.model import Protocol
+from corvet.recipe import from_preset
 
 
 def timed_training(

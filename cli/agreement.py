@@ -85,9 +85,9 @@ def command(
 
 def _audit_study(folder: Path, page: Path | None) -> tuple["Audits", "Remarks"]:
     from corvet.errors import Remark
+    from corvet.overview.status import status
     from corvet.study.audit import study_audit
     from corvet.study.folder import Study
-    from corvet.study.status import status
 
     study = Study(folder)
     audits, found = study_audit(study), status(study)
@@ -96,7 +96,7 @@ def _audit_study(folder: Path, page: Path | None) -> tuple["Audits", "Remarks"]:
         reason = "these figures cover the reads that the last run took in. " + found.next[0]
         notes.append(Remark(str(study.root), reason))
     if page:
-        from corvet.study.audit_page import write_study_page
+        from corvet.reports.study_audit import write_study_page
 
         write_study_page(study, audits, page)
     return audits, {

@@ -26,7 +26,7 @@ def command(
     folder: Path, reference: str, waive: tuple[str, ...], reason: str, approver: str, dry_run: bool
 ) -> None:
     """Check the candidate, or a version, and make it the champion."""
-    from corvet.registry.promote import promote, review
+    from corvet.promotion import promote, review
     from corvet.study.folder import Study
 
     study = Study(folder)

@@ -14,7 +14,7 @@ from corvet.cli.options import approver_option, reason_option
 @click.pass_obj
 def command(folder: Path, reference: str | None, reason: str, approver: str) -> None:
     """Give the title back to the version that the champion replaced, or to any former one."""
-    from corvet.registry.promote import rollback
+    from corvet.promotion import rollback
     from corvet.study.folder import Study
 
     version = rollback(Study(folder), reference, reason=reason, approver=approver)

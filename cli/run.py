@@ -16,8 +16,8 @@ def command(folder: Path) -> None:
     Exits 0 when a model is registered or the study is waiting for reviews.
     """
     from corvet.flows.launch import launch
+    from corvet.overview.status import status
     from corvet.study.folder import Study
-    from corvet.study.status import status
 
     study = Study(folder)
     worked = launch(study)

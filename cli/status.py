@@ -10,8 +10,8 @@ from corvet.cli.figures import figure, show_table
 from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
-    from corvet.study.catalogue import Row
-    from corvet.study.status import Status
+    from corvet.overview.catalogue import Row
+    from corvet.overview.status import Status
 
 
 @click.command("status")
@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 @click.pass_obj
 def command(folder: Path, images: bool, as_json: bool) -> None:
     """Say where the study stands and what to do next."""
+    from corvet.overview.status import status
     from corvet.study.folder import Study
-    from corvet.study.status import status
 
     study = Study(folder)
     found, rows = status(study), []
     if images:
-        from corvet.study.catalogue import catalogue
+        from corvet.overview.catalogue import catalogue
 
         rows = catalogue(study)
     if as_json:

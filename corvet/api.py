@@ -17,8 +17,8 @@ from corvet.registry.resolve import resolve
 from corvet.study.folder import Study as _Study
 
 if TYPE_CHECKING:
+    from corvet.overview.status import Status
     from corvet.study.manifest import Split
-    from corvet.study.status import Status
 
 __all__ = ["CorvetError", "Model", "Prediction", "Study"]
 
@@ -69,6 +69,6 @@ class Study:
         return self.status()
 
     def status(self) -> "Status":
-        from corvet.study.status import status
+        from corvet.overview.status import status
 
         return status(_Study(self.folder))

@@ -3,10 +3,11 @@
 from collections.abc import Container
 from pathlib import Path
 
+from corvet.breeds import breed_of
 from corvet.errors import BadFileError, Cause
 from corvet.images.traits import Tags
 from corvet.protocol.model import Wanted
-from corvet.vocabulary import BODY_PARTS, SPECIES, VIEWS, breed_of, is_unstated, meanings
+from corvet.vocabulary import BODY_PARTS, SPECIES, VIEWS, is_unstated, meanings
 
 # Radiography, and the codes that scanners and converters give to anything.
 MODALITIES = {"CR", "DX", "DR", "RG", "PX", "OT", "SC", ""}

@@ -26,13 +26,13 @@ def _read(module: str) -> tuple[str, list[str]]:
     path = _source(module)
     if path is None:
         return "", []
-    code, template = path.read_bytes(), path.with_suffix(".html")
-    imported = []
+    code, imported = path.read_bytes(), []
     for package, names in IMPORT.findall(code.decode()):
         imported.append(package)
         if (found := _source(package)) and found.name == "__init__.py":
             imported += [f"{package}.{name}" for name in re.findall(r"\w+", names)]
-    return digest(code, template.read_bytes() if template.exists() else b""), imported
+    companions = filter(Path.exists, map(path.with_suffix, (".html", ".txt")))
+    return digest(code, *map(Path.read_bytes, companions)), imported
 
 
 @cache

@@ -2,8 +2,6 @@
 
 import re
 import unicodedata
-from functools import cache
-from pathlib import Path
 
 SPECIES = {
     "dog": "dog dogs canine canis canid canino canina canin can cane cao chien hund hond perro k9",
@@ -28,7 +26,6 @@ SEXES = {
     "male": "m male mn mc mi nm cm",
     "female": "f female fs fn fi sf bitch",
 }
-MIXED = {"mix", "mixed", "cross", "crossbreed", "crossbred", "mongrel", "mutt", "x"}
 UNSTATED = {"", "unknown", "other", "others", "n a", "na", "none", "unspecified", "animal"}
 _AGE = re.compile(r"(\d+(?:[.,]\d+)?) *(?:([ymwd])[a-z]*)? *", re.ASCII)
 _YEARS = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
@@ -51,22 +48,6 @@ def meanings(text: str, vocabulary: dict[str, str]) -> set[str]:
 def sex_of(text: str) -> str | None:
     found = meanings(text, SEXES)
     return found.pop() if len(found) == 1 else None
-
-
-def breed_of(text: str) -> str | None:
-    """The longest name that fits, so that a French bulldog is no bulldog."""
-    if is_unstated(text):
-        return None
-    if MIXED.intersection(own := words(text)):
-        return "mixed"
-    fits = (name for name in _breeds() if f" {name} " in f" {' '.join(own)} ")
-    return _breeds().get(max(fits, key=len, default=""), "other")
-
-
-@cache
-def _breeds() -> dict[str, str]:
-    lines = Path(__file__).with_name("breeds.txt").read_text(encoding="utf-8").splitlines()
-    return {name: line.split(", ")[0] for line in lines for name in line.split(", ")}
 
 
 def years_of(age: str) -> float | None:

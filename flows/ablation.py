@@ -20,7 +20,7 @@ from corvet.errors import BadFileError, CorvetError
 from corvet.files import digest, file_digest
 from corvet.flows.stage_task import reproduce
 from corvet.learn.ablations import Variant
-from corvet.learn.recipe import HeatmapRecipe, Recipe, from_preset
+from corvet.recipe import HeatmapRecipe, Recipe, from_preset
 from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study

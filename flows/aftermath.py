@@ -13,9 +13,9 @@ from prefect.cache_policies import NO_CACHE
 from corvet.documents import Record
 from corvet.errors import CorvetError
 from corvet.files import digest
+from corvet.overview.news import counts, news
 from corvet.registry.records import all_versions, find_version, version_folder
 from corvet.study.folder import Study
-from corvet.study.news import counts, news
 
 
 class Sent(Record):
@@ -72,7 +72,7 @@ def _promote(study: Study) -> str | None:
     recalled = (one for one in all_versions(study) if "rolled_back_at" in one.tags)
     if any(one.tags["weights"] == candidate.tags["weights"] for one in recalled):
         return f"Version {candidate.number} was not promoted: its weights were once rolled back."
-    from corvet.registry.promote import promote, review
+    from corvet.promotion import promote, review
 
     if failed := (found := review(study, "candidate")).failed:
         return f"Version {candidate.number} was not promoted: it fails {', '.join(failed)}."

@@ -16,9 +16,9 @@ from corvet.images.outlines import of_mask, simplified
 from corvet.labels.formats.labelme import encode
 from corvet.labels.formats.sheets import Export
 from corvet.labels.reads import Drawing, named_outlines
+from corvet.overview.guidance import newest_worksheet
 from corvet.study.create import create_study
 from corvet.study.folder import Study
-from corvet.study.guidance import newest_worksheet
 from corvet.study.inbox import add
 from corvet.study.manifest import Split
 from corvet.synthetic.cohort import write_cohort

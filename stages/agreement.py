@@ -1,7 +1,7 @@
 """Measure how well the readers agree."""
 
+from corvet.reports.study_audit import write_study_page
 from corvet.study.audit import study_audit
-from corvet.study.audit_page import write_study_page
 from corvet.study.folder import Study
 
 

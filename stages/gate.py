@@ -4,7 +4,7 @@ from corvet.errors import CorvetError
 from corvet.labels.audit import Audit, Audits
 from corvet.labels.consensus import Labels
 from corvet.labels.gate import judge, overall
-from corvet.study import guidance
+from corvet.overview import guidance
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
 

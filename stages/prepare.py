@@ -1,7 +1,7 @@
 """Check the settings, list the inbox and stamp the other stages."""
 
 from corvet.files import write_atomically
-from corvet.registry.records import is_lost
+from corvet.overview.lost import lost_outputs
 from corvet.study.archives import unpacked
 from corvet.study.folder import Study, make_private
 from corvet.study.freshness import check_pulled, last_lock_file
@@ -32,8 +32,5 @@ def run(study: Study) -> None:
     study.stamps.mkdir(exist_ok=True)
     for name, text in stamps(study, inbox).items():
         (study.stamps / name).write_bytes(text.encode())
-    # A clone lacks what these stages keep outside DVC. A missing output makes DVC run them again.
-    if is_lost(study):
-        study.registration.unlink()
-    if not study.worksheets.exists():
-        (study.reports / "prelabel.json").unlink(missing_ok=True)
+    for output in lost_outputs(study).values():
+        output.unlink(missing_ok=True)  # which makes DVC run its stage again

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from corvet.labels.consensus import Labels
-from corvet.labels.gate import Verdict
+from corvet.labels.verdict import Verdict
+from corvet.overview.tally import tally
 from corvet.reports.data import write_data_report
 from corvet.stages.outputs import WAITING, write_metrics
 from corvet.study.cases import HeldOut, TrainingSet, learnable_images, training_set, unread_images
@@ -42,6 +43,7 @@ def run(study: Study) -> str:
     held.save(study.held_out, indent=None)
     (counted := census(manifest, splits, labels, echo)).save(study.census)
     write_data_report(study.data_page, counted)
+    tally(study)  # so that the first `status` after `dvc repro` is quick too
     counts = Counter[str](train=0)
     counts.update(sorted(splits.of(image, manifest) for image in placed))
     write_metrics(study, "split", {"skipped": not going, **counts, "linked": held.linked})

@@ -18,17 +18,17 @@ from scipy.io import savemat
 from corvet.labels.consensus import Labels
 from corvet.labels.reads import Reads
 from corvet.learn.job import Job
-from corvet.learn.recipe import from_preset
 from corvet.measure.prediction import Prediction
+from corvet.overview.catalogue import catalogue
+from corvet.overview.status import status
 from corvet.protocol.load import load_protocol
+from corvet.recipe import from_preset
 from corvet.stages.runner import run_stage
-from corvet.study.catalogue import catalogue
 from corvet.study.folder import Study
 from corvet.study.inbox import add
 from corvet.study.manifest import Manifest
 from corvet.study.offers import handout, record_offers
 from corvet.study.prelabels import Prelabels, Proposals
-from corvet.study.status import status
 
 LANDMARKS = ["carina", "apex", "short_cranial", "short_caudal", "t4_cranial", "t9_caudal"]
 

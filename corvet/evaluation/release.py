@@ -12,7 +12,7 @@ from corvet.evaluation.scoring import Cohort, Outcome, cohorts, evaluate
 from corvet.evaluation.subjects import Subject, subjects
 from corvet.images.decode import decode
 from corvet.images.film import Film
-from corvet.labels.gate import Verdict
+from corvet.labels.verdict import Verdict
 from corvet.measure.calibration import CALIBRATION_FILE, Calibration, confidence_floor
 from corvet.measure.card import REGIONS_FOLDER, ModelCard, learnt_images
 from corvet.measure.measurer import Measurer

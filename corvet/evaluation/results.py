@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corvet.documents import Document, Record
 from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
-from corvet.labels.gate import Verdict
+from corvet.labels.verdict import Verdict
 from corvet.measure.calibration import ErrorInterval
 from corvet.measure.card import part_folders
 from corvet.stats.agreement import BlandAltman

@@ -14,8 +14,8 @@ from corvet.evaluation.benchmark import benchmark
 from corvet.evaluation.groups import groups
 from corvet.evaluation.outlines import region_figures, size_figures
 from corvet.evaluation.results import Evaluation, Scores, SubgroupScores
-from corvet.labels.gate import Verdict
 from corvet.labels.reads import in_order
+from corvet.labels.verdict import Verdict
 from corvet.measure.calibration import ErrorInterval
 from corvet.measure.prediction import Prediction
 from corvet.protocol.model import Classes, Protocol

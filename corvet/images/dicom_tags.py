@@ -6,8 +6,9 @@ from typing import Any
 
 from pydicom import Dataset
 
+from corvet.breeds import breed_of
 from corvet.images.traits import AGES, WEIGHTS, Tags, Traits, age_on, plausible
-from corvet.vocabulary import breed_of, sex_of, years_of
+from corvet.vocabulary import sex_of, years_of
 
 EARLIEST, LATEST = date(1901, 1, 1), date(2999, 1, 1)  # 1900-01-01 stands for no date
 

@@ -1,31 +1,15 @@
 """Decide whether a study's labels may be trained on."""
 
 from collections.abc import Iterator
-from typing import Literal
 
-from corvet.documents import Record
 from corvet.labels.audit import Audit
 from corvet.labels.consensus import Label
+from corvet.labels.verdict import GateParams, Verdict
 from corvet.protocol.model import Index, Kind
 from corvet.stats.agreement import MAIN_FORM, Agreement, Icc
-from corvet.study.params import GateParams
 
 # Fewer shared images than this are too noisy to stop a study on, unless they are all that it has.
 TELLING = 10
-
-
-class Verdict(Record):
-    outcome: Literal["waiting", "failed", "unaudited", "passed"] = "waiting"
-    reasons: list[str] = []
-    icc: Icc | None = None
-    images: int = 0  # that the ICC rests on
-    round: int = 1
-    excluded: dict[str, str] = {}
-    kinds: dict[Kind, "Verdict"] = {}  # in a study's verdict, the one on each kind of label
-
-    @property
-    def open(self) -> bool:
-        return self.outcome in ("unaudited", "passed")
 
 
 def overall(kinds: dict[Kind, Verdict]) -> Verdict:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from corvet.arrays import Outline, Points
 from corvet.learn.history import Epoch
-from corvet.learn.recipe import AnyRecipe
 from corvet.protocol.model import Protocol
+from corvet.recipe import AnyRecipe
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,8 @@ from corvet.learn.checkpoint import Checkpoint
 from corvet.learn.hardware import loader_processes
 from corvet.learn.history import Epoch
 from corvet.learn.network import Learner
-from corvet.learn.recipe import Recipe
 from corvet.progress import track
+from corvet.recipe import Recipe
 
 WARM_UP = 0.05  # share of the steps
 PLATEAU_EPOCHS, PLATEAU_FACTOR, LOWEST_RATE = 15, 0.1, 1e-6  # Jeong & Sung's

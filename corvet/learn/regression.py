@@ -8,8 +8,8 @@ from corvet.arrays import Points
 from corvet.learn import encoders, geometry
 from corvet.learn.familiarity import Familiarity, texture
 from corvet.learn.network import Learner
-from corvet.learn.recipe import RegressionRecipe
 from corvet.protocol.model import Protocol
+from corvet.recipe import RegressionRecipe
 
 FUSED_CHANNELS = FUSED_CELLS = 16
 

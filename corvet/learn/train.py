@@ -14,12 +14,12 @@ from corvet.learn.hardware import make_fabric, tune_process
 from corvet.learn.history import HISTORY_FILE, History
 from corvet.learn.job import Job
 from corvet.learn.loop import Trainer
-from corvet.learn.recipe import HeatmapRecipe, MaskRecipe, UnetRecipe
 from corvet.learn.train_heatmap import train_heatmap
 from corvet.learn.train_masks import train_masks
 from corvet.learn.train_regression import train_regression
 from corvet.learn.train_unet import train_unet
 from corvet.measure.card import CARD_FILE, ModelCard, Training
+from corvet.recipe import HeatmapRecipe, MaskRecipe, UnetRecipe
 
 NO_MEMORY = "The GPU ran out of memory. Lower `batch` or `size` in params.yaml."
 

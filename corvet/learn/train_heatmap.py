@@ -16,7 +16,6 @@ from corvet.learn.job import Example, Job
 from corvet.learn.loop import Part, Trainer
 from corvet.learn.patches import Patches
 from corvet.learn.pyramid import PyramidNetwork, ZoomNetwork
-from corvet.learn.recipe import HeatmapRecipe
 from corvet.learn.samples import Samples, bend_for
 from corvet.learn.template import mean_shape
 from corvet.learn.trained import Checked, Trained
@@ -25,6 +24,7 @@ from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom
 from corvet.measure.flags import flags
 from corvet.measure.locate import Locator, mean_points
 from corvet.progress import track
+from corvet.recipe import HeatmapRecipe
 
 ZOOM = Zoom(size=96, scale=2.8, trust=0.7)
 ZOOM_AFTER_FROZEN = ZOOM.model_copy(update={"trust": 0.85})  # its looks are the coarser

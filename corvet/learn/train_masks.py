@@ -10,10 +10,10 @@ from corvet.images import spaces
 from corvet.learn.anchors import anchored, region_template, small_ones, span
 from corvet.learn.job import Example, Job
 from corvet.learn.loop import Trainer
-from corvet.learn.recipe import MaskRecipe
 from corvet.learn.train_heatmap import ZOOM, train_search, train_zoom
 from corvet.learn.trained import Trained
 from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom, anchor_regions
+from corvet.recipe import MaskRecipe
 
 PATCH_FILL = 0.5  # of a patch's side that a small region spans
 

@@ -9,13 +9,13 @@ from corvet.images.decode import decode
 from corvet.images.film import Film
 from corvet.learn.job import Example, Job
 from corvet.learn.loop import Part, Sample, Trainer
-from corvet.learn.recipe import RegressionRecipe
 from corvet.learn.regression import RegressionNetwork
 from corvet.learn.samples import KEPT_FILMS, shuffled
 from corvet.learn.trained import Trained
 from corvet.measure.card import NETWORK_FILE
 from corvet.parallel import in_parallel
 from corvet.protocol.model import Protocol
+from corvet.recipe import RegressionRecipe
 
 REMEMBERED_FILMS = 64
 

@@ -10,13 +10,13 @@ from corvet.images.film import Film
 from corvet.images.outlines import filled
 from corvet.learn.job import Example, Job
 from corvet.learn.loop import Part, Sample, Trainer
-from corvet.learn.recipe import UnetRecipe
 from corvet.learn.samples import KEPT_FILMS, shuffled
 from corvet.learn.trained import Trained
 from corvet.learn.unet import AttentionUnet, Together
 from corvet.measure.card import NETWORK_FILE
 from corvet.measure.outliner import centre_crop
 from corvet.parallel import in_parallel
+from corvet.recipe import UnetRecipe
 
 EVEN_ALPHA = 0.5  # which is Dice, for a region that `alpha` does not name
 

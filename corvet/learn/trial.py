@@ -11,10 +11,10 @@ from corvet.learn.encoders import is_encoder
 from corvet.learn.export import write_onnx
 from corvet.learn.hardware import make_fabric
 from corvet.learn.network import Network
-from corvet.learn.recipe import AnyRecipe, HeatmapRecipe, RegressionRecipe
 from corvet.learn.regression import RegressionNetwork
 from corvet.learn.train_heatmap import ZOOM, search_network, zoom_network
 from corvet.protocol.model import Protocol
+from corvet.recipe import AnyRecipe, HeatmapRecipe, RegressionRecipe
 
 
 def try_recipe(recipe: AnyRecipe, protocol: Protocol) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corvet.arrays import Pixels
+from corvet.breeds import breed_of
 from corvet.curation import SetAsideError, screen
 from corvet.errors import BadFileError, CorvetError
 from corvet.files import IMAGE_SUFFIXES, is_dicom, walk
@@ -14,7 +15,6 @@ from corvet.images.decode import decode
 from corvet.labels.formats.mask_folders import is_mask
 from corvet.measure.model import Model
 from corvet.measure.prediction import Prediction
-from corvet.vocabulary import breed_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from corvet.documents import Document
 from corvet.errors import BadFileError
-from corvet.learn.recipe import AnyRecipe
 from corvet.protocol.model import Protocol
+from corvet.recipe import AnyRecipe
 
 CARD_FILE = "model.json"
 NETWORK_FILE = "model.onnx"

@@ -7,9 +7,9 @@ import numpy as np
 from corvet.arrays import Floats, Points
 from corvet.images import spaces
 from corvet.images.film import Film
-from corvet.learn.recipe import HeatmapRecipe, Recipe
 from corvet.measure.masks import SeenMask
 from corvet.measure.runtime import Network
+from corvet.recipe import HeatmapRecipe, Recipe
 
 # Below this mean confidence, or what a number needs, the film is searched in parts and turned.
 CONVINCING = 0.6

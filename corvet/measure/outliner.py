@@ -11,13 +11,13 @@ from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.images.outlines import simplified
 from corvet.labels.reads import named_outlines
-from corvet.learn.recipe import UnetRecipe
 from corvet.measure.card import anchor_regions
 from corvet.measure.flags import at_the_edge, drifts, implausible, unclear
 from corvet.measure.locate import GLANCES, STRAIGHT, Sighting, mean_points
 from corvet.measure.masks import SeenMask, outline_of
 from corvet.measure.measurer import Measurer
 from corvet.measure.prediction import Prediction
+from corvet.recipe import UnetRecipe
 
 MIN_CRISPNESS = 0.6
 EDGE = 0.005  # of the outlines' extent. One that a film cuts short runs right up to its edge.

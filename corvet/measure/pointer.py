@@ -8,11 +8,11 @@ from corvet.arrays import Floats, Points
 from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.labels.reads import named
-from corvet.learn.recipe import HeatmapRecipe
 from corvet.measure.flags import flags
 from corvet.measure.locate import STRAIGHT, Sighting, mean_points
 from corvet.measure.measurer import Measurer
 from corvet.measure.prediction import Prediction
+from corvet.recipe import HeatmapRecipe
 
 
 class Pointer(Measurer):

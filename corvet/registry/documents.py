@@ -8,10 +8,10 @@ from mlflow import MlflowClient
 
 from corvet.errors import CorvetError
 from corvet.registry.client import connect
-from corvet.registry.lineage import Lineage
 from corvet.registry.records import Version, version_folder
 from corvet.reports.model_card import PAGES, write_documents
 from corvet.study.folder import Study
+from corvet.study.lineage import Lineage
 
 FOLDER, LINEAGE_FILE = "documents", "lineage.json"
 

@@ -12,7 +12,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
 from corvet.learn.history import Epoch
-from corvet.learn.recipe import Recipe
+from corvet.recipe import Recipe
 from corvet.registry.client import connect, experiment
 from corvet.study.folder import Study
 

@@ -16,9 +16,9 @@ from corvet.measure.card import ModelCard, part_folders
 from corvet.registry.client import RELEASE, connect, experiment
 from corvet.registry.documents import FOLDER, LINEAGE_FILE, log_documents
 from corvet.registry.epochs import log_epochs
-from corvet.registry.lineage import lineage
 from corvet.registry.records import FINGERPRINT_TAG, Registration
 from corvet.study.folder import Study
+from corvet.study.lineage import lineage
 
 # What measuring needs. Corvet's own code travels with the model.
 REQUIREMENTS = (

@@ -11,8 +11,8 @@ from corvet.evaluation.scoring import Cohort, Outcome
 from corvet.images.decode import decode
 from corvet.labels.reads import as_arrays
 from corvet.learn.history import HISTORY_FILE, History
+from corvet.measure.overlay import overlay
 from corvet.reports import plot_data, plots
-from corvet.reports.overlay import overlay
 from corvet.reports.pages import render
 from corvet.stats import roc
 from corvet.study.folder import Study

@@ -10,9 +10,9 @@ import numpy as np
 from corvet.images.decode import decode
 from corvet.labels.audit import Audit
 from corvet.labels.readings import Reading, ratings, shared
+from corvet.measure.overlay import EACH, compared
 from corvet.protocol.model import Protocol
 from corvet.reports import plots
-from corvet.reports.overlay import EACH, compared
 from corvet.reports.pages import render, save_page
 
 PLOTTED = 6  # pairs of readers, those who share most images

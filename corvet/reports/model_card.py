@@ -6,9 +6,9 @@ from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
 from corvet.measure.card import ModelCard, part_folders
 from corvet.measure.flags import FLAGS
-from corvet.registry.lineage import Lineage
 from corvet.reports.data import data_section
 from corvet.reports.pages import render, save_page
+from corvet.study.lineage import Lineage
 from corvet.study.params import CardParams
 
 PAGES = {"model_card.html": "Model card", "data_sheet.html": "Data sheet"}

@@ -12,8 +12,8 @@ from corvet.images.decode import PREDICTED_KEY
 from corvet.images.outlines import filled
 from corvet.measure.batch import Measured
 from corvet.measure.model import Model
+from corvet.measure.overlay import overlay
 from corvet.reports.film_page import film_page
-from corvet.reports.overlay import overlay
 from corvet.tables import write_table
 
 

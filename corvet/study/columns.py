@@ -3,11 +3,11 @@
 import numpy as np
 
 from corvet.arrays import Floats
+from corvet.breeds import breed_of
 from corvet.errors import BadFileError
 from corvet.names import is_id, plain_name
 from corvet.study.inbox import InboxFile
 from corvet.tables import Table, is_missing, name_key
-from corvet.vocabulary import breed_of
 
 WEIGHTS = {"weight_kg": 1.0, "weight_lb": 0.45359237, "weight_g": 0.001}
 UNITLESS = "has no column of weights with a unit. Name one weight_kg or weight_lb"

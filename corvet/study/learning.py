@@ -10,7 +10,7 @@ from corvet.files import digest, write_atomically
 from corvet.labels.reads import Drawing, in_order
 from corvet.learn.history import Epoch
 from corvet.learn.job import Example, Job
-from corvet.learn.recipe import AnyRecipe, RegressionRecipe, UnetRecipe, from_preset
+from corvet.recipe import AnyRecipe, RegressionRecipe, UnetRecipe, from_preset
 from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study

@@ -11,10 +11,10 @@ from corvet.images.film import Film
 from corvet.labels.consensus import Label, Labels
 from corvet.measure.card import CARD_FILE, REGIONS_FOLDER, ModelCard
 from corvet.measure.model import open_part
+from corvet.measure.overlay import overlay
 from corvet.measure.prediction import Prediction
 from corvet.parallel import spread
 from corvet.protocol.model import Kind
-from corvet.reports.overlay import overlay
 from corvet.source_hash import code_digest
 from corvet.study import learning
 from corvet.study.cases import TrainingSet, learnable_images, training_set, unread_images

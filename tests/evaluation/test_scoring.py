@@ -4,8 +4,8 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from corvet.evaluation.scoring import Outcome, cohorts, evaluate
 from corvet.labels.consensus import Label
-from corvet.labels.gate import Verdict
 from corvet.labels.reads import named
+from corvet.labels.verdict import Verdict
 from corvet.measure.prediction import Prediction
 from corvet.protocol.load import load_protocol
 from corvet.study.cases import Case, HeldOut

@@ -5,8 +5,8 @@ from corvet.labels.audit import audit
 from corvet.labels.consensus import consensus
 from corvet.labels.gate import judge
 from corvet.labels.reads import Read, named
+from corvet.labels.verdict import GateParams
 from corvet.protocol.load import load_protocol
-from corvet.study.params import GateParams
 from support import points_with
 
 VHS = load_protocol("vhs").only("points")

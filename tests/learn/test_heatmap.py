@@ -8,12 +8,12 @@ from corvet.images import spaces
 from corvet.learn import train_heatmap
 from corvet.learn.history import History
 from corvet.learn.pyramid import ZoomNetwork
-from corvet.learn.recipe import LIGHT_ENCODER
 from corvet.learn.template import mean_shape
 from corvet.learn.train import train
 from corvet.learn.trial import try_recipe
 from corvet.measure.card import ModelCard
 from corvet.protocol.load import load_protocol
+from corvet.recipe import LIGHT_ENCODER
 from corvet.synthetic.dog import draw_dog
 from support import job_in, tiny_recipe
 

@@ -9,11 +9,11 @@ from corvet.images import spaces
 from corvet.learn import geometry
 from corvet.learn.ablations import BASELINES
 from corvet.learn.export import Answering
-from corvet.learn.recipe import from_preset
 from corvet.learn.regression import RegressionNetwork
 from corvet.learn.train import train
 from corvet.measure.model import Model
 from corvet.protocol.load import load_protocol
+from corvet.recipe import from_preset
 from support import job_in, points_with, tiny_recipe
 
 VHS = load_protocol("vhs")

@@ -11,7 +11,7 @@ import pytest
 
 from corvet.errors import CorvetError
 from corvet.evaluation.drift import check_drift
-from corvet.registry.promote import promote, review
+from corvet.promotion import promote, review
 from corvet.registry.records import find_version
 from corvet.study.folder import Study
 from corvet.synthetic.cohort import write_cohort

@@ -14,14 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from corvet.breeds import breed_of
 from corvet.errors import CorvetError
+from corvet.overview.status import status
 from corvet.study.census import Census
 from corvet.study.findings import Findings
 from corvet.study.manifest import Manifest
 from corvet.study.patients import link
-from corvet.study.status import status
 from corvet.synthetic.dog import draw_dog
-from corvet.vocabulary import breed_of, sex_of, years_of
+from corvet.vocabulary import sex_of, years_of
 from support import dicom, film, mat, noise, set_params, table
 
 

@@ -8,9 +8,9 @@ from PIL import Image
 
 from corvet.errors import CorvetError
 from corvet.images import storage
+from corvet.overview.status import status
 from corvet.study.locks import exclusive
 from corvet.study.manifest import Manifest
-from corvet.study.status import status
 from corvet.synthetic.cohort import write_cohort
 from support import Bench, film, mat, set_params, table
 

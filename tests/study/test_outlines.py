@@ -8,8 +8,8 @@ from PIL import Image
 
 from corvet.labels.audit import examine
 from corvet.labels.consensus import Labels
-from corvet.labels.gate import Verdict
 from corvet.labels.ratings import load_ratings
+from corvet.labels.verdict import Verdict
 from corvet.study.audit import study_audit
 from support import UNTRAINED, box, ellipse, film, inside, picture, set_params
 

@@ -1,8 +1,8 @@
 import pytest
 
 from corvet.errors import CorvetError
+from corvet.overview.status import status
 from corvet.study.create import create_study
-from corvet.study.status import status
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from PIL import Image
 
 from corvet.labels.reads import Drawing, named
 from corvet.measure.prediction import Prediction
+from corvet.overview.guidance import newest_worksheet
 from corvet.study.cases import training_set
-from corvet.study.guidance import newest_worksheet
 from corvet.study.manifest import Manifest
 from corvet.study.priority import reading_order
 from support import points_with

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from corvet.errors import CorvetError
-from corvet.study.status import status
+from corvet.overview.status import status
 from corvet.study.withdrawal import plan, withdraw
 from support import dicom, film, mat, noise, table
 

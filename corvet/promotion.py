@@ -12,6 +12,7 @@ from corvet.errors import CorvetError
 from corvet.evaluation.contest import contests
 from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation
 from corvet.measure.card import ModelCard, learnt_images, part_folders
+from corvet.overview.status import status
 from corvet.registry.checks import Check, champion_check, own_checks
 from corvet.registry.client import connect
 from corvet.registry.records import (
@@ -24,7 +25,6 @@ from corvet.registry.records import (
 )
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
-from corvet.study.status import status
 
 MAX_TAG = 1000
 
@@ -44,7 +44,7 @@ class Review:
 def review(study: Study, reference: str) -> Review:
     version, champion = require_version(study, reference), find_version(study, "champion")
     folder, manifest = version_folder(study, version), Manifest.load(study.manifest)
-    synthetic = _check_synthetic(study, version, manifest)
+    synthetic = _check_synthetic(study, version, folder, manifest)
     checks = list(own_checks(folder, study.params.promote))
     if champion and champion.number != version.number:
         checks += _against(study, folder, version_folder(study, champion))
@@ -66,8 +66,8 @@ def _current(study: Study, version: Version, reference: str) -> Check:
     return Check("current", True, "the study is up to date")
 
 
-def _check_synthetic(study: Study, version: Version, manifest: Manifest) -> bool:
-    synthetic = Evaluation.from_json(version_folder(study, version) / EVALUATION_FILE).synthetic
+def _check_synthetic(study: Study, version: Version, folder: Path, manifest: Manifest) -> bool:
+    synthetic = Evaluation.from_json(folder / EVALUATION_FILE).synthetic
     real = any(one.tags["synthetic"] == "false" for one in all_versions(study))
     if synthetic and (real or not all(entry.synthetic for entry in manifest.images.values())):
         raise CorvetError(
@@ -118,8 +118,9 @@ def rollback(study: Study, reference: str | None, *, reason: str, approver: str)
         raise CorvetError(
             f"Version {version.number} is not a former champion. See `corvet models`."
         )
-    _check_synthetic(study, version, manifest := Manifest.load(study.manifest))
-    if _withdrawn(version_folder(study, version), manifest) and not reason.strip():
+    folder, manifest = version_folder(study, version), Manifest.load(study.manifest)
+    _check_synthetic(study, version, folder, manifest)
+    if _withdrawn(folder, manifest) and not reason.strip():
         raise CorvetError(
             f"Version {version.number} learnt from a withdrawn patient. "
             "To restore it even so, add --reason TEXT."

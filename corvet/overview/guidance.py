@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corvet.labels.gate import Verdict
+from corvet.labels.verdict import Verdict
 from corvet.registry.records import Registration, find_version, remote_address
 from corvet.study.drift_record import Drift, drift_file
 from corvet.study.folder import Study

@@ -1,0 +1,1 @@
+"""Where a study stands, as people are told it."""
