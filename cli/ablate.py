@@ -19,19 +19,27 @@ FIGURES = {"accuracy": ".1%", "MSE": ".3g", "MAE": ".3f", "MAPE": ".1%"}
 
 @click.command("ablate")
 @click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS), case_sensitive=False))
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Copy each variant's model folder here, for `predict --model`.",
+)
 @json_option
 @click.pass_obj
-def command(folder: Path, groups: tuple[str, ...], as_json: bool) -> None:
+def command(folder: Path, groups: tuple[str, ...], out: Path | None, as_json: bool) -> None:
     """Train variants of Li & Zhang's RVT as DVC experiments, and print one table.
 
     Runs modules, block and loss unless groups are named. Each variant takes the rvt preset and
     whatever else `train` sets in params.yaml. Finished ones are not run again.
     """
-    from corvet.flows.ablation import ablate
+    from corvet.flows.ablation import ablate, copy_models
     from corvet.study.folder import Study
 
     chosen = variants(groups or ("modules", "block", "loss"))
     results = list(ablate(Study(folder), chosen, lambda text: click.echo(text, err=True)))
+    if out:
+        copy_models(Study(folder), results, out)
     if as_json:
         click.echo(json.dumps([result._asdict() for result in results]))
     else:
@@ -55,4 +63,4 @@ def _show(results: list["Result"]) -> None:
     show_table(["Variant", *columns], rows)
     if any(result.metrics and result.metrics["synthetic"] for result in results):
         click.echo("These figures are synthetic.")
-    click.echo("Refused images count by their best guess. `dvc exp show` has every figure.")
+    click.echo("Refused images count by their best guess. --json has every figure.")

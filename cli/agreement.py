@@ -29,6 +29,13 @@ PAIR_COLUMNS = ("Readers", "Images", "ICC(A,1)", "Bias", "95% limits")
     help="The protocol of the files. By default, the built-in one that they fit.",
 )
 @click.option(
+    "--column",
+    "columns",
+    metavar="COL",
+    multiple=True,
+    help="A table's column of ratings: a reader's, or beside `reader`, an index. Repeats.",
+)
+@click.option(
     "--html",
     "page",
     metavar="FILE",
@@ -47,6 +54,7 @@ def command(
     folder: Path,
     paths: tuple[Path, ...],
     protocol: str | None,
+    columns: tuple[str, ...],
     page: Path | None,
     images: Path | None,
     as_json: bool,
@@ -57,14 +65,16 @@ def command(
     `add` takes, or a folder of these or of masks. Files that name no reader take the name of their
     PATH, so give one folder a reader.
     """
-    if (protocol or images) and not paths:
+    if (protocol or images or columns) and not paths:
         raise click.UsageError(
             "A study has its own protocol and images. Give a PATH, or drop the option."
         )
     if page and page.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError(f"--html would write over {page}. Name a file that ends in .html.")
     audits, remarks = (
-        _audit_files(paths, protocol, page, images) if paths else _audit_study(folder, page)
+        _audit_files(paths, protocol, columns, page, images)
+        if paths
+        else _audit_study(folder, page)
     )
     indices = {name: one for audit in audits.kinds.values() for name, one in audit.indices.items()}
     if as_json:
@@ -106,14 +116,20 @@ def _audit_study(folder: Path, page: Path | None) -> tuple["Audits", "Remarks"]:
 
 
 def _audit_files(
-    paths: tuple[Path, ...], protocol: str | None, page: Path | None, images: Path | None
+    paths: tuple[Path, ...],
+    protocol: str | None,
+    columns: tuple[str, ...],
+    page: Path | None,
+    images: Path | None,
 ) -> tuple["Audits", "Remarks"]:
     from corvet.labels.audit import Audits, examine
     from corvet.labels.loose_files import films_named
-    from corvet.labels.ratings import load_ratings
+    from corvet.labels.loose_ratings import load_ratings
     from corvet.protocol.load import load_protocol
 
-    loose = load_ratings(paths, None if protocol is None else load_protocol(protocol))
+    loose = load_ratings(
+        paths, None if protocol is None else load_protocol(protocol), columns=columns
+    )
     kinds = {kind: examine(own, loose.protocol_of(kind)) for kind, own in loose.kinds.items()}
     if page:
         from corvet.reports.audit import Audited, write_page
@@ -122,7 +138,12 @@ def _audit_files(
             Audited(kinds[kind], loose.protocol_of(kind), own) for kind, own in loose.kinds.items()
         ]
         worst = [one.image for audit in kinds.values() for one in audit.worst]
-        write_page(page, parts, films_named(worst, images) if images else {}, synthetic=False)
+        films = films_named(worst, images) if images else {}
+        remarks = [f"From {', '.join(path.name for path in paths)}."]
+        remarks += [
+            f"{Path(file).name}: {reason}." for file, reason in loose.refusals + loose.notes
+        ]
+        write_page(page, parts, films, synthetic=False, remarks=remarks)
     return Audits(kinds=kinds), {"refused": loose.refusals, "notes": loose.notes}
 
 

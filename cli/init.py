@@ -13,7 +13,7 @@ import click
     metavar="NAME|FILE",
     default="vhs",
     show_default=True,
-    help="What is measured: vhs, ceph or a protocol file.",
+    help="What is measured: vhs, vlas, ceph, ctr or a protocol file.",
 )
 def command(folder: Path, protocol: str) -> None:
     """Make a study."""

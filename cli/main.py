@@ -25,7 +25,8 @@ class Commands(click.Group):
         except CorvetError as error:
             raise click.ClickException(str(error)) from None
         except ModuleNotFoundError as error:
-            extra = "ray" if error.name == "ray" else "study"
+            alone = ctx.invoked_subcommand in ("agreement", "roc") and error.name != "filelock"
+            extra = "ray" if error.name == "ray" else "stats" if alone else "study"
             raise click.ClickException(
                 f"This needs {error.name}, which measuring does not. "
                 f"Install Corvet again with its extra [{extra}]."

@@ -28,12 +28,19 @@ Place = str | os.PathLike[str]
 class Model:
     """A model folder; or, in a study, champion, candidate, prelabel or a version number."""
 
-    def __init__(self, reference: Place | int = "champion", *, study: Place = ".") -> None:
+    def __init__(
+        self,
+        reference: Place | int = "champion",
+        *,
+        study: Place = ".",
+        ignore_tags: Iterable[str] = (),
+    ) -> None:
+        self._ignored = set(ignore_tags)
         self._model = _Model(resolve(str(reference), Path(study)))
 
     def measure(self, file: Place) -> Prediction:
         """A file that cannot be read gets the flag `unreadable`, and raises nothing."""
-        return measure_file(self._model, Path(file)).prediction
+        return measure_file(self._model, Path(file), ignore_tags=self._ignored).prediction
 
     def measure_all(self, paths: Iterable[Place]) -> Iterator[tuple[Path, Prediction]]:
         """Files, and the images in folders, on every core."""

@@ -5,17 +5,34 @@ from pathlib import Path
 
 from corvet.vocabulary import is_unstated, words
 
-MIXED = {"mix", "mixed", "cross", "crossbreed", "crossbred", "mongrel", "mutt", "x"}
+MIXED = {
+    "mix",
+    "mixed",
+    "mixbreed",
+    "cross",
+    "crossed",
+    "crossbreed",
+    "crossbred",
+    "mongrel",
+    "mutt",
+    "x",
+}
 
 
 def breed_of(text: str) -> str | None:
-    """The longest name that fits, so that a French bulldog is no bulldog."""
+    """The longest name that fits, so that a French bulldog is no bulldog. Two make a cross."""
     if is_unstated(text):
         return None
-    if MIXED.intersection(own := words(text)):
+    own = words(text)
+    name = _longest_in(spaced := f" {' '.join(own)} ")
+    second = _longest_in(spaced.replace(f" {name} ", " | "))
+    if MIXED.intersection(own) or (second and _breeds()[second] != _breeds()[name]):
         return "mixed"
-    fits = (name for name in _breeds() if f" {name} " in f" {' '.join(own)} ")
-    return _breeds().get(max(fits, key=len, default=""), "other")
+    return _breeds().get(name, "other")
+
+
+def _longest_in(spaced: str) -> str:
+    return max((name for name in _breeds() if f" {name} " in spaced), key=len, default="")
 
 
 @cache

@@ -9,12 +9,19 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.constructor import ConstructorError, SafeConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from corvet.errors import BadFileError
 from corvet.files import write_atomically
 
 MAX_YAML_BYTES = 1_000_000
+HINTS = {
+    "bool_type": ". Write true or false",
+    "float_type": ". Write it as 0.2",
+    "dict_type": ". Write {} for none",
+    "list_type": ". Write [] for none",
+}
 
 
 class Document(BaseModel):
@@ -44,14 +51,14 @@ class Document(BaseModel):
     def _explain(cls, path: Path, error: ValidationError) -> BadFileError:
         faults = []
         for fault in error.errors():
-            key = ".".join(map(str, fault["loc"])) or "the file"
+            key, given = ".".join(map(str, fault["loc"])) or "the file", fault["input"]
             message = fault["msg"].removeprefix("Value error, ")
             if fault["type"] == "extra_forbidden":
                 message = f"not a known key. {cls._suggest(str(fault['loc'][-1]))}"
-            elif fault["loc"] == ("format",):
-                message = f"format {fault['input']} is not one that this Corvet reads. Upgrade it"
-            elif isinstance(fault["input"], str | int | float | None) and fault["loc"]:
-                message += f", not {fault['input']!r}"
+            elif fault["loc"] == ("format",) and isinstance(given, int):
+                message = f"format {given} is not one that this Corvet reads. Upgrade it"
+            elif isinstance(given, str | int | float | None) and fault["loc"]:
+                message += f", not {given!r}{HINTS.get(fault['type'], '')}"
             faults.append(f"{key}: {message}")
         return BadFileError(path, "; ".join(faults))
 
@@ -59,7 +66,9 @@ class Document(BaseModel):
     def _suggest(cls, key: str) -> str:
         schema = cls.model_json_schema()
         parts = [schema, *schema.get("$defs", {}).values()]
-        known = {name for part in parts for name in part.get("properties", {})} - {key}
+        known = {name for part in parts for name in part.get("properties", {})}
+        if key in known:
+            return "It belongs in another section"
         close = difflib.get_close_matches(key.lower(), sorted(known), n=1)
         return f"Did you mean {close[0]}?" if close else "Remove it"
 
@@ -87,15 +96,30 @@ def _as_json(path: Path, content: Any) -> str:
     return text.getvalue()
 
 
+class _TextKeys(SafeConstructor):
+    def check_mapping_key(
+        self, node: Any, key_node: Any, mapping: Any, key: Any, value: Any
+    ) -> bool:
+        """Or the reader 007 would become 7, and {value: 10,5} would be 10 with a key 5."""
+        if not isinstance(key, str):
+            problem = "a key is not text. Quote a name, and write a decimal with a point"
+            raise ConstructorError(problem=problem, problem_mark=key_node.start_mark)
+        return super().check_mapping_key(node, key_node, mapping, key, value)
+
+
 def read_yaml(path: Path) -> Any:
     """Parse as DVC does (YAML 1.2), so that both see the same values."""
     try:
         if path.stat().st_size > MAX_YAML_BYTES:
             raise BadFileError(path, f"larger than {MAX_YAML_BYTES:,} bytes. Check the path")
-        return YAML(typ="safe").load(path.read_text(encoding="utf-8-sig"))
+        (yaml := YAML(typ="safe")).Constructor = _TextKeys
+        return yaml.load(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise BadFileError(path, f"{error.strerror}. Check the path") from None
     except UnicodeDecodeError:
         raise BadFileError(path, "not UTF-8 text. Save it as UTF-8") from None
-    except (YAMLError, RecursionError) as error:
+    except MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise BadFileError(path, f"not valid YAML: {line}{error.problem}. Mend that") from None
+    except (YAMLError, RecursionError, ValueError) as error:
         raise BadFileError(path, f"not valid YAML. Mend this and try again: {error}") from None

@@ -50,18 +50,18 @@ def review(study: Study, reference: str) -> Review:
         checks += _against(study, folder, version_folder(study, champion))
     if gone := _withdrawn(folder, manifest):
         checks.append(Check("withdrawn", False, f"it learnt from {gone} withdrawn images"))
-    return Review(version, champion, [*checks, _current(study, version, reference)], synthetic)
+    return Review(version, champion, [*checks, _current(study, version)], synthetic)
 
 
 def _withdrawn(folder: Path, manifest: Manifest) -> int:
     return len(learnt_images(folder) & manifest.withdrawn.images.keys())
 
 
-def _current(study: Study, version: Version, reference: str) -> Check:
+def _current(study: Study, version: Version) -> Check:
     if (found := status(study)).state != "registered":
         return Check("current", False, found.next[0])
     own = Registration.load(study.registration)
-    if reference == "candidate" and own.fingerprint != version.fingerprint:
+    if "candidate" in version.aliases and own.fingerprint != version.fingerprint:
         return Check("current", False, f"this study's reports are of version {own.version}")
     return Check("current", True, "the study is up to date")
 

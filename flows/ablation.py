@@ -7,6 +7,7 @@ import subprocess
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import chdir
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import dvc.api
@@ -71,12 +72,16 @@ def _ensure_git_identity(study: Study) -> None:
                 os.environ.setdefault(f"GIT_{role}_{key.upper()}", value)
 
 
-def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
-    """The same wherever the figures would be, so that a finished experiment is not run again."""
+def _recipe(study: Study, variant: Variant) -> Any:
     try:
-        recipe = from_preset(read_yaml(study.params_file)["train"] | PAPERS_MODEL | variant.changes)
+        return from_preset(read_yaml(study.params_file)["train"] | PAPERS_MODEL | variant.changes)
     except ValueError as error:
         raise BadFileError(study.params_file, f"`train` does not suit rvt: {error}") from None
+
+
+def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
+    """The same wherever the figures would be, so that a finished experiment is not run again."""
+    recipe = _recipe(study, variant)
     scoring = code_digest("corvet.stages.evaluate"), study.params.evaluate.model_dump_json()
     inputs = digest(fingerprint(study, labelled, recipe), file_digest(study.held_out), *scoring)
     words = "".join(letter if letter.isalnum() else " " for letter in variant.title).split()
@@ -84,11 +89,14 @@ def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
 
 
 def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) -> None:
-    changes = PAPERS_MODEL | variant.changes
+    # With params.yaml as it is, DVC keeps a model that the study has trained already.
+    changes = (
+        {} if _recipe(study, variant) == study.params.train else PAPERS_MODEL | variant.changes
+    )
     try:
         with chdir(study.root), Repo(str(study.root)) as repo:
             # The copy holds only what git tracks, and these may not be committed yet.
-            needed = [study.lock_file, study.verdict, study.loss["regions"]]
+            needed = [study.lock_file, study.verdict, *study.loss.values()]
             needed.append(study.root / study.params.protocol)
             repo.scm.add([str(path) for path in needed if path.is_file()])
             repo.experiments.run(
@@ -103,6 +111,12 @@ def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) 
         if re.search(r"exited with (130|-2)\b", "".join(traceback.format_exception(error))):
             raise KeyboardInterrupt from None
         say(f"{variant.title} failed: {error}")
+
+
+def copy_models(study: Study, results: list[Result], folder: Path) -> None:
+    for name in (one.experiment for one in results if one.metrics):
+        files = dvc.api.DVCFileSystem(str(study.root), rev=name)
+        files.get("models/release/", f"{folder / name}/", recursive=True)
 
 
 def _metrics(study: Study, name: str) -> dict[str, Any] | None:

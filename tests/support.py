@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 from scipy.io import savemat
 
 from corvet.labels.consensus import Labels
+from corvet.labels.readings import ratings
 from corvet.labels.reads import Reads
 from corvet.learn.job import Job
 from corvet.measure.prediction import Prediction
@@ -111,6 +112,12 @@ def picture(path, pixels):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels.astype(np.uint8) * (255 if pixels.dtype == bool else 1)).save(path)
     return path
+
+
+def first_reads(loose):
+    """By index, then reader, then image."""
+    first = [one for own in loose.kinds.values() for one in own if one.read.purpose == "read"]
+    return {name: ratings(first, name) for one in first for name in one.indices}
 
 
 def set_params(root, **sections):

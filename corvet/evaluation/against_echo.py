@@ -19,7 +19,7 @@ from corvet.evaluation.subjects import Sample, Subject
 from corvet.measure.calibration import EchoCutoff
 from corvet.protocol.model import Protocol
 from corvet.stats import cutoffs, roc
-from corvet.stats.cutoffs import MIN_TO_FIT, RULES, Targets, Truth
+from corvet.stats.cutoffs import RULES, Targets, Truth
 from corvet.study.cases import EchoCase
 
 MIN_TO_SCORE = 5  # patients of each class
@@ -58,7 +58,7 @@ class Analysis:
 
     def _fit(self, endpoint: str, score: str) -> list[Cutoff]:
         samples = ((split, self._sample(split, endpoint, score)) for split in FITTING)
-        for split, sample in (pair for pair in samples if min(pair[1].counts) >= MIN_TO_FIT):
+        for split, sample in (one for one in samples if min(one[1].counts) >= self.targets.fewest):
             data = sample.values(score), sample.truth
             # Noise alone gives a cutoff that looks good on those who chose it.
             if roc.auc(*data).low <= 0.5:
@@ -107,8 +107,8 @@ class Analysis:
         calls = list(self._calls(split, endpoint, score, sample))
         youden = next((both for cutoff, both in calls if cutoff.name == "youden"), None)
         unfitted = (
-            f"No cutoff was fitted: it takes {MIN_TO_FIT} external or validation patients of each "
-            "class, and an AUC on them that is clearly above chance."
+            f"No cutoff was fitted: it takes {self.targets.fewest} external or validation "
+            "patients of each class, and an AUC on them that is clearly above chance."
         )
         results = {
             "auc": roc.auc(sample.values(score), sample.truth),

@@ -8,7 +8,7 @@ from corvet.errors import CorvetError
 from corvet.evaluation.against_echo import Analysis, released_cutoffs
 from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
-from corvet.evaluation.scoring import Cohort, Outcome, cohorts, evaluate
+from corvet.evaluation.scoring import Cohort, Outcome, cohorts, evaluate, intervals
 from corvet.evaluation.subjects import Subject, subjects
 from corvet.images.decode import decode
 from corvet.images.film import Film
@@ -65,7 +65,7 @@ def release(study: Study, trained: list[Path]) -> Release:
             synthetic=model.synthetic,
         )
         fitted = {
-            "intervals": {evaluation.index: evaluation.interval} if evaluation.interval else {},
+            "intervals": intervals(found, settings.interval_level),
             "cutoffs": released_cutoffs(diagnosis, protocol) if diagnosis else {},
         }
         part.calibration.model_copy(update=fitted).save(folder / CALIBRATION_FILE)

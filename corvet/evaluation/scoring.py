@@ -25,7 +25,7 @@ from corvet.stats.bootstrap import mean_by_patient
 from corvet.stats.intervals import error_bound
 from corvet.study.cases import Case, HeldOut
 
-FEW_PATIENTS = 30
+FEW_PATIENTS, MIN_TO_RESAMPLE = 30, 5
 WORST = 3
 
 
@@ -85,7 +85,8 @@ def evaluate(
     synthetic: bool,
 ) -> Evaluation:
     fitting = found.get("val", Cohort(protocol, [])).independent()
-    interval, threshold, notes = _fit(fitting, level)
+    interval = intervals(found, level).get(protocol.main_index)
+    threshold, notes = _fit_cutoff(fitting)
     if "test" not in found:
         notes.insert(0, "There are no test labels, so these are not test figures.")
     if held_out.linked:
@@ -106,12 +107,27 @@ def evaluate(
     )
 
 
-def _fit(cohort: Cohort, level: float) -> tuple[ErrorInterval | None, float | None, list[str]]:
+def intervals(found: dict[str, Cohort], level: float) -> dict[str, ErrorInterval]:
+    """Of the main index, and of each other that means the same on any clinic's film."""
+    if "val" not in found or not (each := found["val"].independent().outcomes):
+        return {}
+    protocol, fitted = found["val"].protocol, {}
+    for name in dict.fromkeys(
+        [protocol.main_index, *filter(protocol.is_scale_free, protocol.indices)]
+    ):
+        errors = np.array(
+            [one.prediction.indices[name] - one.case.label.indices[name] for one in each]
+        )
+        fitted[name] = ErrorInterval(
+            level=level, half_width=error_bound(errors, level), patients=len(each)
+        )
+    return fitted
+
+
+def _fit_cutoff(cohort: Cohort) -> tuple[float | None, list[str]]:
     patients = len(cohort.outcomes)
     if not patients:
-        return None, None, ["No validation patient was measured: there is no interval or cutoff."]
-    half_width = error_bound(cohort.model - cohort.readers, level)
-    interval = ErrorInterval(level=level, half_width=half_width, patients=patients)
+        return None, ["No validation patient was measured: there is no interval or cutoff."]
     notes, cutoff = [], None
     if patients < FEW_PATIENTS:
         notes.append(
@@ -124,7 +140,7 @@ def _fit(cohort: Cohort, level: float) -> tuple[ErrorInterval | None, float | No
                 notes.append("No cutoff beats chance on validation.")
         except CorvetError as error:
             notes.append(f"No cutoff was fitted on validation. {error}")
-    return interval, cutoff.threshold if cutoff else None, notes
+    return cutoff.threshold if cutoff else None, notes
 
 
 def score(
@@ -134,8 +150,7 @@ def score(
     figures = _point_figures(cohort) if cohort.protocol.landmarks else _outline_figures(cohort)
     if answered.outcomes:
         errors = np.abs(answered.model - answered.readers)
-        patients = [one.case.patient for one in answered.outcomes]
-        figures |= {"mae": errors.mean(), "mae_interval": mean_by_patient(errors, patients, 0.95)}
+        figures |= {"mae": errors.mean(), "mae_interval": _mae_interval(answered)}
         signed, worst = answered.model - answered.readers, np.argsort(-errors)[:WORST]
         figures["worst"] = {answered.outcomes[n].case.image: signed[n] for n in worst}
         if len(errors) > 1:
@@ -159,6 +174,13 @@ def score(
     )
 
 
+def _mae_interval(answered: Cohort) -> tuple[float, float] | None:
+    patients = [one.case.patient for one in answered.outcomes]
+    if len(set(patients)) < MIN_TO_RESAMPLE:
+        return None
+    return mean_by_patient(np.abs(answered.model - answered.readers), patients, 0.95)
+
+
 def _subgroups(cohort: Cohort) -> Iterator[SubgroupScores]:
     each = list({one.case.patient: one for one in reversed(cohort.outcomes)}.values())
     more = {"site": [one.case.site for one in each]}
@@ -169,14 +191,13 @@ def _subgroups(cohort: Cohort) -> Iterator[SubgroupScores]:
     for by, name, within in groups([one.case.traits for one in each], **more):
         answered = Cohort(cohort.protocol, list(compress(each, within))).answered()
         errors = np.abs(answered.model - answered.readers)
-        patients = [one.case.patient for one in answered.outcomes]
         yield SubgroupScores(
             by=by,
             name=name,
             patients=within.sum(),
             refused=within.sum() - len(errors),
             mae=errors.mean() if len(errors) else None,
-            interval=mean_by_patient(errors, patients, 0.95) if len(errors) >= 5 else None,
+            interval=_mae_interval(answered),
         )
 
 

@@ -34,6 +34,7 @@ EXIF_TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+DENSITIES = ("dpi", "aspect", "jfif_density", "resolution")  # as Pillow names them
 TIFF_PHOTOMETRIC, TIFF_WHITE_IS_ZERO = 262, 0
 
 # We refuse large images ourselves, below the size at which Pillow warns.
@@ -91,6 +92,12 @@ def _check_header(path: Path, image: Image.Image) -> None:
         raise BadFileError(path, "an overlay that Corvet drew. Use the film itself")
     if PREDICTED_KEY in image.info:
         raise BadFileError(path, "a mask that Corvet predicted. Correct pre-labels instead")
+    # Viewers ignore this, so it is not known which picture the readers would see.
+    for across, down in filter(None, map(image.info.get, DENSITIES)):
+        if min(across, down) > 0 and not 0.99 < float(across) / float(down) < 1.01:
+            raise BadFileError(
+                path, "states pixels that are not square. Export it again, or as DICOM"
+            )
     # A camera's JPEG may carry a preview as a second frame; it is still one picture.
     if image.format != "MPO" and getattr(image, "is_animated", False):
         raise BadFileError(path, "holds several pages. Save each as its own file")

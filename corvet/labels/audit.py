@@ -1,5 +1,6 @@
 """The audit of readers: each one's first read, before any correction."""
 
+import heapq
 from collections.abc import Iterator
 
 from corvet.documents import Document, Record
@@ -110,8 +111,9 @@ def _within(
 
 
 def _worst(readings: list[Reading], index: str) -> list[Disagreement]:
-    each = [
-        Disagreement(image=image, values={read.reader: values[index] for read, values in own})
+    each = {
+        image: {read.reader: values[index] for read, values in own}
         for image, own in shared(readings).items()
-    ]
-    return sorted(each, key=lambda one: min(v := one.values.values()) - max(v))[:WORST]
+    }
+    worst = heapq.nlargest(WORST, each, lambda i: max(each[i].values()) - min(each[i].values()))
+    return [Disagreement(image=image, values=each[image]) for image in worst]

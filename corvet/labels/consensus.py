@@ -13,6 +13,7 @@ from corvet.labels.reads import (
     Read,
     as_arrays,
     in_order,
+    last_words,
     named,
     named_outlines,
     opinions,
@@ -66,9 +67,9 @@ class Labels(Record):
 def consensus(reads: list[Read], protocol: Protocol) -> Labels:
     """An adjudication stands over every read. One reader's rejection disputes another's read."""
     refusals = {(read.image, read.reader): read for read in rejections(reads, "read")}
-    last = {r.image: r for r in sorted(reads, key=_arrival) if r.purpose == "adjudication"}
+    last = last_words((read for read in reads if read.purpose == "adjudication"), _image)
     doubted = {image: read.rejected for (image, _), read in refusals.items()}
-    struck = {image: read.rejected for image, read in last.items() if read.rejected}
+    struck = {read.image: read.rejected for read in last if read.rejected}
     kept = [r for r in reads if r.purpose != "read" or (r.image, r.reader) not in refusals]
     found = {
         kind: _labels([r for r in kept if r.image not in struck], protocol.only(kind), doubted)
@@ -86,7 +87,7 @@ def _labels(reads: list[Read], protocol: Protocol, doubted: Container[str]) -> d
     for image in filter(doubted.__contains__, labels):
         labels[image] = labels[image].model_copy(update={"disputed": True})
     rulings = opinions(reads, protocol, first=False, purpose="adjudication")
-    for ruling in sorted(rulings, key=_arrival):
+    for ruling in last_words(rulings, _image):
         settled = _label([ruling], protocol)
         kept = {"points", "regions", "indices", "disputed"}
         update = {key: value for key, value in settled if key in kept} | {"adjudicated": True}
@@ -94,8 +95,8 @@ def _labels(reads: list[Read], protocol: Protocol, doubted: Container[str]) -> d
     return labels
 
 
-def _arrival(read: Read) -> int:
-    return read.number
+def _image(read: Read) -> str:
+    return read.image
 
 
 def _label(reads: list[Read], protocol: Protocol) -> Label:

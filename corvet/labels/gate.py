@@ -34,6 +34,7 @@ def judge(audit: Audit, index: Index, rules: GateParams, labels: list[Label]) ->
     faults = list(_faults(basis, index, rules, least=least))
     if basis is not blind:
         faults = faults or list(_faults(blind, index, rules, least=TELLING))
+    faults = faults or list(_biased(audit, index))
     verdict = Verdict(
         icc=basis.icc.get(MAIN_FORM), images=basis.n, round=audit.round, excluded=audit.excluded
     )
@@ -78,6 +79,18 @@ def _faults(found: Agreement, index: Index, rules: GateParams, *, least: int) ->
             )
 
 
+def _biased(audit: Audit, index: Index) -> Iterator[str]:
+    """A reader who shares a few images with each of several others is in no telling pair."""
+    for one in audit.readers:
+        bias = one.bias.value if one.bias and one.shared >= TELLING else 0
+        if index.bias_tolerance and round(abs(bias), 9) > index.bias_tolerance:
+            way = "higher" if bias > 0 else "lower"
+            yield (
+                f"{one.reader} reads {index.title} {abs(bias):.3f} {way} than the others on "
+                f"{one.shared} images, a bias past the tolerance of {index.bias_tolerance}."
+            )
+
+
 def _waits(
     audit: Audit, everyone: Agreement, rules: GateParams, *, read: int, usable: int
 ) -> Iterator[str]:
@@ -106,12 +119,14 @@ def _doubts(
     elif _under(blind.icc[MAIN_FORM].low, rules):
         yield f"{_overall(blind)}: its lower bound is under {rules.min_icc}."
     else:
-        audited = {name for name, count in blind.shared.items() if count >= TELLING}
+        pooled = [name for name, count in blind.shared.items() if count >= TELLING]
+        paired = (name for pair in blind.pairs if pair.n >= TELLING for name in (pair.a, pair.b))
+        audited = {*(blind.readers or pooled), *paired}
         alone = [label for label in labels if audited.isdisjoint(label.readers)]
         if names := sorted({name for label in alone for name in label.readers}):
             yield (
                 f"{len(alone)} labels rest on {', '.join(names)} alone, who must share "
-                f"{TELLING} blind reads with other readers to be audited."
+                f"{TELLING} blind reads with one other reader to be audited."
             )
     if old := sum(0 < label.oldest_read <= audit.after_read for label in labels):
         yield f"{old} labels rest on reads from before audit round {audit.round}: read them anew."

@@ -51,8 +51,8 @@ def miscounts(shared: dict[str, list[Reading]], protocol: Protocol) -> Iterator[
         return
     slips, totals, doubtful = defaultdict(list), Counter[str](), set()
     for image, own in shared.items():
-        totals.update(placed := _placed(own, protocol).keys())
-        for slip in _slips(_placed(own, protocol), protocol):
+        totals.update((placed := _placed(own, protocol)).keys())
+        for slip in _slips(placed, protocol):
             slips[slip].append(image)
             doubtful |= {slip} if len(placed) == 2 else set()
     for (reader, landmark, way), images in sorted(slips.items()):
@@ -71,10 +71,12 @@ def _slips(placed: dict[str, Points], protocol: Protocol) -> Iterator[tuple[str,
     for landmark, end, outward in zip(line, protocol.ends(line), (-1, 1), strict=True):
         reach = {reader: outward * points[end] @ ticks for reader, points in placed.items()}
         for reader, own in reach.items():
-            others = np.array([value for name, value in reach.items() if name != reader])
-            if np.ptp(others) < SLIP and own < others.min() - SLIP:
+            others = sorted(value for name, value in reach.items() if name != reader)
+            if others[-1] - others[0] >= SLIP:
+                continue
+            if own < others[0] - SLIP:
                 yield reader, landmark, "short"
-            elif np.ptp(others) < SLIP and own > others.max() + SLIP and len(others) > 1:
+            elif own > others[-1] + SLIP and len(others) > 1:
                 yield reader, landmark, "long"
 
 

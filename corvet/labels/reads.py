@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Self
 
@@ -61,9 +61,12 @@ class Read(Drawing):
     rejected: Rejection | None = None
 
     @classmethod
-    def of(cls, annotation: Annotation, protocol: Protocol, *, reader: str) -> Self:
+    def of(
+        cls, annotation: Annotation, protocol: Protocol, *, reader: str, image: str = ""
+    ) -> Self:
         region, drawn = annotation.region, annotation.points
         return cls(
+            image=image,
             reader=reader,
             shown=annotation.shown,
             time=annotation.time,
@@ -129,8 +132,15 @@ def opinions(
 
 def rejections(reads: Iterable[Read], purpose: Purpose) -> list[Read]:
     """Those that are their reader's last word on the image."""
-    own = sorted((read for read in reads if read.purpose == purpose), key=lambda read: read.number)
-    return [read for read in {(r.image, r.reader): r for r in own}.values() if read.rejected]
+    own = (read for read in reads if read.purpose == purpose)
+    return [r for r in last_words(own, lambda read: (read.image, read.reader)) if r.rejected]
+
+
+def last_words(reads: Iterable[Read], key: Callable[[Read], Hashable]) -> list[Read]:
+    grouped = defaultdict(list)
+    for read in reads:
+        grouped[key(read)].append(read)
+    return [oldest_first(own)[-1] for own in grouped.values()]
 
 
 def _joined(reads: list[Read]) -> Read:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,13 +25,9 @@ def try_recipe(recipe: AnyRecipe, protocol: Protocol) -> None:
     if isinstance(recipe, HeatmapRecipe):
         keys = "`encoder`, `frozen` or `size`"
         _try(lambda: search_network(recipe, count, regions), recipe.encoder, size, keys)
-        _try(
-            lambda: zoom_network(recipe, count),
-            recipe.zoom_encoder,
-            ZOOM.size,
-            "`zoom_encoder`",
-            views=count,
-        )
+        if recipe.zoom:
+            build = partial(zoom_network, recipe, count)
+            _try(build, recipe.zoom_encoder, ZOOM.size, "`zoom_encoder`", views=count)
     elif isinstance(recipe, RegressionRecipe):
         keys = "`encoder`, `fusion` or `size`"
         start = np.zeros((count, 2))

@@ -8,7 +8,7 @@ from corvet.arrays import Floats, Points
 from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.measure.masks import SeenMask
-from corvet.measure.runtime import Network
+from corvet.measure.runtime import Session
 from corvet.recipe import HeatmapRecipe, Recipe
 
 # Below this mean confidence, or what a number needs, the film is searched in parts and turned.
@@ -48,7 +48,7 @@ class Sighting:
 
 @dataclass(frozen=True, eq=False)
 class Locator:
-    network: Network
+    network: Session
     template: Points
     recipe: Recipe
 

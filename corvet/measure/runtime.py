@@ -10,10 +10,10 @@ from corvet.errors import BadFileError
 
 # Views (batch, 1, size, size) to points (1, landmarks, 2), confidence (1, landmarks) and, for
 # regions, logits (1, regions, cells, cells).
-Network = Callable[[Floats], list[Floats]]
+Session = Callable[[Floats], list[Floats]]
 
 
-def open_network(path: Path, threads: int = 1) -> Network:
+def open_network(path: Path, threads: int = 1) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Or one network's idle threads would take the cores from the next.

@@ -6,6 +6,7 @@ from corvet.measure.batch import Measured
 from corvet.measure.measurer import Measurer
 from corvet.measure.model import Model
 from corvet.measure.prediction import Prediction
+from corvet.protocol.model import Protocol
 
 
 def statements(measured: Measured, model: Model) -> list[str]:
@@ -33,14 +34,26 @@ def references(measured: Measured, model: Model) -> Iterator[str]:
             yield f"Corvet has no reference of {index.title} for this breed ({measured.breed})."
 
 
+def value_text(value: float, name: str, protocol: Protocol) -> str:
+    """With more digits where rounding would carry it over a cutoff."""
+    cutoffs = protocol.indices[name].clinical_cutoffs
+    texts = protocol.text(value, name), *(f"{value:.{digits}f}" for digits in range(3, 10))
+    return next(
+        (t for t in texts if all(one.reached(float(t)) == one.reached(value) for one in cutoffs)),
+        str(value),
+    )
+
+
 def _index_text(name: str, prediction: Prediction, part: Measurer) -> str:
     protocol, past = part.protocol, prediction.cutoffs_reached.get(name, {})
     index = protocol.indices[name]
-    text = f"{index.title} {protocol.text(prediction.indices[name], name)}"
+    text = f"{index.title} {value_text(prediction.indices[name], name, protocol)}"
     if interval := part.calibration.intervals.get(name):
         low, high = (protocol.text(end, name) for end in prediction.intervals[name])
         text += f" ({interval.level:.0%} interval {low} to {high})"
-    elif not part.calibration.intervals:
+    elif part.calibration.intervals:
+        text += " (no interval: it changes with the film's framing)"
+    else:
         text += " (no interval: this model has not been validated)"
     if reached := [cutoff for cutoff in index.clinical_cutoffs if past.get(cutoff.name)]:
         highest = max(reached, key=lambda cutoff: cutoff.value)

@@ -9,7 +9,7 @@ from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.measure.card import Zoom
 from corvet.measure.masks import SeenMask
-from corvet.measure.runtime import Network
+from corvet.measure.runtime import Session
 
 
 def patch_views(points: Points, frame: Floats, zoom: Zoom) -> list[Floats]:
@@ -20,7 +20,7 @@ def patch_views(points: Points, frame: Floats, zoom: Zoom) -> list[Floats]:
 
 @dataclass(frozen=True, eq=False)
 class Magnifier:
-    network: Network
+    network: Session
     zoom: Zoom
 
     def refine(self, film: Film, points: Points, frame: Floats) -> Points:

@@ -33,11 +33,13 @@ def after_release(study: Study, verdict: Verdict, registration: Registration) ->
     promoted = champion is not None and champion.number == registration.version
     drift = Drift.load(drift_file(study))
     drifted = drift.findings if not champion or champion.fingerprint == drift.champion else []
+    advice = "measure with `corvet predict`." if promoted else "use `corvet promote`."
+    if not promoted and verdict.outcome != "passed":
+        advice = "try `corvet predict --model candidate`. To promote it takes a waiver."
     return [
         *(f"Drift in the last {drift.images} new images: {one}." for one in drifted),
         f"Version {registration.version} of {registration.name} is the "
         + ("champion." if promoted else "candidate."),
         f"Reader audit: {verdict.outcome}. {' '.join(verdict.reasons)}",
-        f"Read {study.report} and model_card.html in {study.reports}, then "
-        + ("measure with `corvet predict`." if promoted else "use `corvet promote`."),
+        f"Read {study.report} and model_card.html in {study.reports}, then {advice}",
     ]

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from corvet.breeds import breed_of
 from corvet.errors import BadFileError, CorvetError
 from corvet.protocol.model import Protocol
 
@@ -33,10 +34,17 @@ def _from_file(path: Path) -> Protocol:
             return given
         if (name := str(given.pop("extends")).lower()) not in BUILT_IN:
             raise BadFileError(path, f"`extends` must be one of {', '.join(BUILT_IN)}")
-        base = _built_in(name).model_dump(mode="json")
-        tables = [
-            k for k, v in given.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
-        ]
-        return base | given | {key: base[key] | given[key] for key in tables}
+        return _merged(_built_in(name).model_dump(mode="json"), given)
 
-    return Protocol.from_yaml(path, extended)
+    protocol = Protocol.from_yaml(path, extended)
+    for name in (name for index in protocol.indices.values() for name in index.references):
+        if (usual := breed_of(name)) != name:
+            advice = "as breeds.txt does" if usual in (None, "other") else f"as {usual}"
+            raise BadFileError(path, f"no film's breed is ever {name!r}. Spell it {advice}")
+    return protocol
+
+
+def _merged(base: Any, given: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(given, dict)):
+        return given
+    return base | {key: _merged(base.get(key), value) for key, value in given.items()}

@@ -22,6 +22,7 @@ _KEYS = {
 }
 
 EchoValue = Literal["la_ao", "lviddn"]
+Ratio = Annotated[float, Field(ge=0.5, le=5)]
 
 
 class Threshold(Document):
@@ -130,7 +131,7 @@ class Protocol(Document):
     measurements: dict[Symbol, Measurement] = {}
     constraints: tuple[Constraint, ...] = ()
     indices: dict[Name, Index] = Field(min_length=1)
-    endpoints: dict[Name, Annotated[dict[EchoValue, PositiveFloat], Field(min_length=1)]] = {}
+    endpoints: dict[Name, Annotated[dict[EchoValue, Ratio], Field(min_length=1)]] = {}
 
     @model_validator(mode="after")
     def _check_points(self) -> Self:

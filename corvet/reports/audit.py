@@ -1,6 +1,6 @@
 """The audit of readers as one self-contained page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -25,11 +25,21 @@ class Audited(NamedTuple):
 
 
 def write_page(
-    path: Path, parts: list[Audited], films: dict[str, Path], *, synthetic: bool
+    path: Path,
+    parts: list[Audited],
+    films: dict[str, Path],
+    *,
+    synthetic: bool,
+    remarks: Sequence[str] = (),
 ) -> None:
     sections = [_section(part, films) for part in parts if part.audit.indices]
     body = render(
-        __file__, sections=sections, synthetic=synthetic, colours=lambda: cycle(EACH), zip=zip
+        __file__,
+        sections=sections,
+        synthetic=synthetic,
+        remarks=remarks,
+        colours=lambda: cycle(EACH),
+        zip=zip,
     )
     save_page(path, body, title="Audit of readers", synthetic=synthetic)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from corvet.errors import BadFileError
 from corvet.labels.consensus import consensus
 from corvet.labels.formats.detect import read_annotations
-from corvet.labels.reads import Read, Reads, opinions, rejections
+from corvet.labels.reads import Read, opinions, rejections
 from corvet.names import plain_name
 from corvet.protocol.model import Kind
 from corvet.review.design import Design
@@ -44,7 +44,7 @@ class Board:
         with open_store(study) as store:
             # Asked first, so that a run which ends meanwhile makes a save show twice and not never.
             taken = {name for (name,) in store.execute("SELECT name FROM submissions WHERE clean")}
-            kept = Ledger(store, Reads.load(study.reads)).reads
+            kept = Ledger(study, store, self.manifest.withdrawn).reads
         self._ids, self._count = set(kept), max((read.number for read in kept.values()), default=0)
         for read in kept.values():
             self._reads[read.image].append(read)
@@ -56,9 +56,7 @@ class Board:
                     found = read_annotations(path, self.protocol).annotations
                     self.add(
                         [
-                            Read.of(a, self.protocol, reader=a.reader or "").model_copy(
-                                update={"image": a.image}
-                            )
+                            Read.of(a, self.protocol, reader=a.reader or "", image=a.image)
                             for a in found
                         ]
                     )

@@ -85,14 +85,16 @@ class Desk:
         now = datetime.now(UTC)
         save = Save(**dict(work), reader=person.name, time=now.isoformat(), size=size)
         found = save.annotations(protocol)
-        reads = [Read.of(one, protocol, reader=person.name) for one in found.annotations]
+        reads = [
+            Read.of(one, protocol, reader=person.name, image=work.image)
+            for one in found.annotations
+        ]
         faults = [*found.refusals, *filter(None, (off_the_film(read, size) for read in reads))]
         if faults or not reads or len(work.regions) not in (0, len(protocol.regions)):
             raise CorvetError(f"Not saved: {faults[0] if faults else 'the read is not finished'}.")
         save.save(
             self.study.saves / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(4)}.json", indent=None
         )
-        reads = [read.model_copy(update={"image": work.image}) for read in reads]
         with self._lock:
             self._saved += reads
             self.board.add(reads)

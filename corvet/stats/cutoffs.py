@@ -1,5 +1,6 @@
 """Cutoffs fitted to a reference standard, and how to judge them on those who fitted them."""
 
+import math
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -20,6 +21,11 @@ FOLDS = 10
 class Targets(NamedTuple):
     sensitivity: float  # of a rule-out cutoff
     specificity: float  # of a rule-in cutoff
+
+    @property
+    def fewest(self) -> int:
+        """Patients of each class. The most extreme of n keeps only n / (n + 1) of new ones."""
+        return max(MIN_TO_FIT, math.ceil(round(1 / (1 - max(self)), 6)))
 
 
 def fit(scores: Floats, truth: Truth, targets: Targets) -> Floats:

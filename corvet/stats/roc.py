@@ -58,17 +58,21 @@ class Comparison(Document):
     p: float | None
 
 
-def auc(scores: ArrayLike, truth: ArrayLike) -> Auc:
+def auc(scores: ArrayLike, truth: ArrayLike, patients: ArrayLike | None = None) -> Auc:
     """The area under the curve, with DeLong's 95% interval clipped to [0, 1]."""
-    area, variance = _delong(*_wins(scores, truth))
+    area, variance = _delong(*_wins(scores, truth), truth, patients)
     reach = Z95 * math.sqrt(variance)
     return Auc(auc=area, low=max(0.0, area - reach), high=min(1.0, area + reach))
 
 
-def compare(a: ArrayLike, b: ArrayLike, truth: ArrayLike) -> Comparison:
+def compare(
+    a: ArrayLike, b: ArrayLike, truth: ArrayLike, patients: ArrayLike | None = None
+) -> Comparison:
     """DeLong's paired test of two scores on the same cases; z is positive where `a` is better."""
     (positive_a, negative_a), (positive_b, negative_b) = _wins(a, truth), _wins(b, truth)
-    difference, variance = _delong(positive_a - positive_b, negative_a - negative_b)
+    difference, variance = _delong(
+        positive_a - positive_b, negative_a - negative_b, truth, patients
+    )
     if variance == 0:
         return Comparison(z=None, p=None) if difference else Comparison(z=0, p=1)
     z = difference / math.sqrt(variance)
@@ -128,7 +132,7 @@ def score_calls(called: NDArray[np.bool_], positive: NDArray[np.bool_]) -> Table
     )
 
 
-def wilson(successes: int, trials: int) -> Proportion | None:
+def wilson(successes: float, trials: int) -> Proportion | None:
     if not trials:
         return None
     centre = (successes + Z95**2 / 2) / (trials + Z95**2)
@@ -182,11 +186,26 @@ def _count_below(values: Floats, others: Floats) -> Floats:
     return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / 2
 
 
-def _delong(positive_wins: Floats, negative_wins: Floats) -> tuple[float, float]:
-    """The area and its variance. Counts are exact, so a variance of zero is exactly zero."""
-    m, n = len(positive_wins), len(negative_wins)
-    variance = positive_wins.var(ddof=1) / (n**2 * m) + negative_wins.var(ddof=1) / (m**2 * n)
-    return float(positive_wins.sum() / (m * n)), float(variance)
+def _delong(
+    positive_wins: Floats, negative_wins: Floats, truth: ArrayLike, patients: ArrayLike | None
+) -> tuple[float, float]:
+    """The area and its variance, with each patient's cases taken together (Obuchowski 1997).
+
+    With one case a patient it is DeLong's. Counts are exact, so a variance of 0 is exactly 0.
+    """
+    positive = np.asarray(truth, bool)
+    owners = np.unique(
+        np.arange(len(positive)) if patients is None else patients, return_inverse=True
+    )[1]
+    count, pairs = owners.max() + 1, len(positive_wins) * len(negative_wins)
+    sums, variance = [], 0.0
+    for wins, own in ((positive_wins, owners[positive]), (negative_wins, owners[~positive])):
+        if (present := len(np.unique(own))) < MIN_CASES:
+            raise CorvetError(f"ROC analysis needs at least {MIN_CASES} patients of each class.")
+        sums.append(np.bincount(own, wins - wins.mean(), count))
+        variance += present / (present - 1) * sums[-1] @ sums[-1]
+    variance += 2 * count / (count - 1) * sums[0] @ sums[1]
+    return float(positive_wins.sum() / pairs), max(0.0, float(variance / pairs**2))
 
 
 def _midway(below: float, above: float) -> float:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,23 @@ from corvet.arrays import Floats
 from corvet.documents import Document
 from corvet.errors import BadFileError, CorvetError
 from corvet.stats import roc
-from corvet.tables import Table, is_missing, quoted, read_table
+from corvet.tables import SUBJECTS, Table, is_missing, is_summary, quoted, read_table
 
 TRUTHS = {
     **dict.fromkeys(("1", "true", "yes", "y", "positive", "pos"), 1.0),
     **dict.fromkeys(("0", "false", "no", "n", "negative", "neg"), 0.0),
 }
+UNKNOWN = {"unknown", "?", "not done", "pending"}
 OPTIMISM = (
     "Youden's sensitivity and specificity are measured on the rows that chose the cutoff, "
     "so they are optimistic. Test the cutoff on other cases before using it."
 )
+
+
+class Given(Document):
+    threshold: float
+    sensitivity: roc.Proportion | None
+    specificity: roc.Proportion | None
 
 
 class ScoreReport(roc.Auc):
@@ -28,6 +36,7 @@ class ScoreReport(roc.Auc):
     positives: int
     left_out: int
     youden: roc.Cutoff | None
+    cutoffs: list[Given]
 
 
 class PairReport(roc.Comparison):
@@ -43,48 +52,89 @@ class RocReport(Document):
     notes: tuple[str, ...]
 
 
-def analyse_table(
-    path: Path, *, scores: Sequence[str], truth: str, positive: str | None = None
-) -> RocReport:
-    """Each score uses the rows that have it and the truth; a comparison, those that have both."""
-    table = read_table(path, columns=[*scores, truth])
-    classes = _truth(table, truth, positive)
-    values = {name: table.numbers(name) for name in scores}
-    reports = {name: _score(path, name, column, classes) for name, column in values.items()}
-    notes = [] if positive is None else [_negatives_note(table.text(truth), classes)]
-    return RocReport(
-        scores=reports,
-        comparisons=tuple(_pair(a, b, values, classes) for a, b in combinations(values, 2)),
-        warnings=tuple(text for pair in reports.items() for text in _warnings(*pair)),
-        notes=(*notes, OPTIMISM),
+class Rows(NamedTuple):
+    """A table's columns, with NaN for a blank."""
+
+    path: Path
+    scores: dict[str, Floats]
+    truth: Floats
+    patients: Floats  # a number for each
+    notes: list[str]
+
+    def complete(self, *names: str) -> Floats:
+        """These scores, the truth and the patient, of the rows that have them all."""
+        rows = np.array([*(self.scores[name] for name in names), self.truth, self.patients])
+        return np.asarray(rows[:, ~np.isnan(rows).any(axis=0)])
+
+
+def read_rows(
+    path: Path,
+    *,
+    scores: Sequence[str],
+    truth: str,
+    positive: Sequence[str],
+    negative: Sequence[str],
+) -> Rows:
+    table, notes = read_table(path, columns=[*scores, truth]), []
+    used = {table.heading(name) for name in (*scores, truth)}
+    present = (name for name in (*SUBJECTS[1:], SUBJECTS[0]) if name in table)
+    subject = next((name for name in present if table.heading(name) not in used), None)
+    names = table.text(subject) if subject else [""] * len(table)
+    words = [
+        "" if is_summary(n) else _word(w) for n, w in zip(names, table.text(truth), strict=True)
+    ]
+    classes = _truth(table, truth, words, [*map(_word, positive)], [*map(_word, negative)])
+    if positive:
+        notes.append(_negatives_note(words, classes))
+    sites = table.text("site") if "site" in table else [""] * len(table)
+    keys = [
+        repr(row if is_missing(name) else (site.casefold(), name.casefold()))
+        for row, (site, name) in enumerate(zip(sites, names, strict=True))
+    ]
+    distinct, patients = np.unique(keys, return_inverse=True)
+    if len(distinct) < len(table):
+        notes.append(
+            f"The rows are of {len(distinct)} patients. Intervals and tests allow for that."
+        )
+    return Rows(
+        path, {name: table.numbers(name) for name in scores}, classes, patients.astype(float), notes
     )
 
 
-def _truth(table: Table, column: str, positive: str | None) -> Floats:
+def analyse(rows: Rows, cutoffs: Sequence[float]) -> RocReport:
+    """Each score uses the rows that have it and the truth; a comparison, those that have both."""
+    reports = {name: _score(rows, name, cutoffs) for name in rows.scores}
+    return RocReport(
+        scores=reports,
+        comparisons=tuple(_pair(rows, a, b) for a, b in combinations(rows.scores, 2)),
+        warnings=tuple(text for pair in reports.items() for text in _warnings(*pair)),
+        notes=(*rows.notes, OPTIMISM),
+    )
+
+
+def _truth(
+    table: Table, column: str, words: list[str], positive: list[str], negative: list[str]
+) -> Floats:
     """1, 0, or NaN where blank."""
-    words = [_word(cell) for cell in table.text(column)]
-    meanings = TRUTHS if positive is None else _meanings(table, column, _word(positive))
+    for word in {*positive, *negative} - set(words):
+        present = ", ".join(quoted(word) for word in sorted(set(words))[:10])
+        problem = f"no row has {quoted(word)} in the column {column}"
+        raise BadFileError(table.path, f"{problem}. Give --positive or --negative one of {present}")
+    if positive:
+        # Among named classes these are findings and not gaps: none/severe, -/+.
+        findings = {"none", "-"} if positive[0].startswith("+") else {"none"}
+        filled = (w for w in set(words) if w in findings or not (is_missing(w) or w in UNKNOWN))
+        meanings = dict.fromkeys(negative or filled, 0.0) | dict.fromkeys(positive, 1.0)
+        return np.array([meanings.get(word, np.nan) for word in words])
     for row, word in enumerate(words):
-        if word not in meanings and not is_missing(word):
+        if word not in TRUTHS and not is_missing(word):
             raise table.fault(
                 row,
                 column,
                 "is not 0/1, true/false, yes/no or positive/negative. "
                 "Correct it, or name the positive value with --positive",
             )
-    return np.array([meanings.get(word, np.nan) for word in words])
-
-
-def _meanings(table: Table, column: str, positive: str) -> dict[str, float]:
-    words = set(map(_word, table.text(column)))
-    if positive not in words:
-        present = ", ".join(quoted(word) for word in sorted(words)[:10])
-        problem = f"no row has {quoted(positive)} in the column {column}"
-        raise BadFileError(table.path, f"{problem}. Give --positive one of {present}")
-    # Among named classes these are findings and not gaps: none/severe, -/+.
-    findings = {"none", "-"} if positive.startswith("+") else {"none"}
-    negatives = (word for word in words if word in findings or not is_missing(word))
-    return dict.fromkeys(negatives, 0.0) | {positive: 1.0}
+    return np.array([TRUTHS.get(word, np.nan) for word in words])
 
 
 def _word(cell: str) -> str:
@@ -93,43 +143,53 @@ def _word(cell: str) -> str:
 
 
 def _negatives_note(cells: list[str], classes: Floats) -> str:
-    words = sorted({_word(cell) for cell, truth in zip(cells, classes, strict=True) if truth == 0})
+    words = sorted({word for word, truth in zip(cells, classes, strict=True) if truth == 0})
     more = f" and {len(words) - 20} more" if len(words) > 20 else ""
     return f"Counted as negative: {', '.join(map(quoted, words[:20]))}{more}."
 
 
-def _complete(*columns: Floats) -> Floats:
-    rows = np.array(columns)
-    return np.asarray(rows[:, ~np.isnan(rows).any(axis=0)])
-
-
-def _score(path: Path, name: str, column: Floats, classes: Floats) -> ScoreReport:
-    scores, truth = _complete(column, classes)
+def _score(rows: Rows, name: str, cutoffs: Sequence[float]) -> ScoreReport:
+    scores, truth, patients = rows.complete(name)
     try:
-        area = roc.auc(scores, truth)
+        area = roc.auc(scores, truth, patients)
     except CorvetError as error:
-        raise BadFileError(path, f"column {name}: {error} Check the truth column") from None
+        raise BadFileError(rows.path, f"column {name}: {error} Check the truth column") from None
+
+    def rate(right: Floats, side: int) -> roc.Proportion | None:
+        count = len(set(patients[truth == side]))  # as if one patient's rows always agreed
+        return roc.wilson(right[truth == side].mean() * count, count)
+
     return ScoreReport(
         **area.model_dump(),
         n=len(truth),
         positives=int(truth.sum()),
-        left_out=len(classes) - len(truth),
+        left_out=len(rows.truth) - len(truth),
         youden=roc.youden(scores, truth),
+        cutoffs=[
+            Given(
+                threshold=cut, sensitivity=rate(scores > cut, 1), specificity=rate(scores <= cut, 0)
+            )
+            for cut in cutoffs
+        ],
     )
 
 
-def _pair(a: str, b: str, values: dict[str, Floats], classes: Floats) -> PairReport:
-    first, second, truth = _complete(values[a], values[b], classes)
-    if min(truth.sum(), (1 - truth).sum()) < roc.MIN_CASES:
-        return PairReport(a=a, b=b, n=len(truth), z=None, p=None)
-    return PairReport(a=a, b=b, n=len(truth), **roc.compare(first, second, truth).model_dump())
+def _pair(rows: Rows, a: str, b: str) -> PairReport:
+    columns = rows.complete(a, b)
+    try:
+        test = roc.compare(*columns)
+    except CorvetError:  # too few rows have both
+        test = roc.Comparison(z=None, p=None)
+    return PairReport(a=a, b=b, n=columns.shape[1], **test.model_dump())
 
 
 def _warnings(name: str, report: ScoreReport) -> list[str]:
     warnings = []
     if report.left_out:
         total = report.n + report.left_out
-        warnings.append(f"{name}: {report.left_out} of the {total} rows left out for a blank.")
+        warnings.append(
+            f"{name}: {report.left_out} of the {total} rows left out, for lack of a value."
+        )
     if report.auc < 0.5:
         warnings.append(
             f"{name}: the AUC is under 0.5, so higher scores go with negative cases. "

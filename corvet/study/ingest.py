@@ -6,7 +6,6 @@ from typing import get_args
 from corvet.images.likeness import twins
 from corvet.images.quality import FLAWS
 from corvet.images.storage import Stored
-from corvet.labels.reads import Reads
 from corvet.stats.splits import lot
 from corvet.study import claims
 from corvet.study.arrivals import Outcome, Refusal, exclusions, record_sources, take_in
@@ -56,7 +55,7 @@ def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
         forget(study, store, gone.images)
         kept = {image: entry for image, entry in entries.items() if image not in unwanted}
         entries = _with_splits(study, kept, earlier, stored)
-        entries |= _rejoin(study, store, Manifest(images=entries))
+        entries |= _rejoin(study, store, Manifest(images=entries, withdrawn=gone))
         problems += [*roster.problems, *_remarks(outcomes, entries)]
         unsearched = sum(entry.blanked is None for entry in entries.values())
         if unsearched and study.params.ingest.blank_text:
@@ -140,7 +139,7 @@ def _rejoin(study: Study, store: Store, manifest: Manifest) -> dict[str, Entry]:
             strays.append((unseen.pop(), list(filter(manifest.learnable, images))))
     if not strays:
         return {}
-    read = {one.image for one in Ledger(store, Reads.load(study.reads)).reads.values()}
+    read = {one.image for one in Ledger(study, store, manifest.withdrawn).reads.values()}
     read |= Splits.load(study.splits).images.keys()
     return {
         image: manifest.images[image].model_copy(update={"split": split})

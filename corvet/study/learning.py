@@ -1,5 +1,6 @@
 """Train on a study's stored images. torch is imported late, as most runs have nothing to learn."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def check_recipe(study: Study, recipe: AnyRecipe) -> None:
     usual = known and recipe.device != "cuda" and recipe.workers == 1
     tried = study.private / "recipes" / digest(recipe.model_dump_json())
     if not usual and not tried.exists():
+        sys.stderr.write(f"prepare: trying {recipe.encoder} once, before any work\n")
         from corvet.learn.trial import try_recipe
 
         try_recipe(recipe, protocol)

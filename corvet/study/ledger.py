@@ -1,13 +1,15 @@
 """The append-only list of reads."""
 
 from corvet.labels.reads import Read, Reads
+from corvet.study.folder import Study
+from corvet.study.manifest import Withdrawn
 from corvet.study.store import Store
 
 
 class Ledger:
     """The store's reads, with any that only the snapshot has, as in a clone."""
 
-    def __init__(self, store: Store, snapshot: Reads) -> None:
+    def __init__(self, study: Study, store: Store, withdrawn: Withdrawn) -> None:
         self._store = store
         rows = store.execute("SELECT id, content FROM reads ORDER BY number")
         self.reads = {key: Read.model_validate_json(content) for key, content in rows}
@@ -15,8 +17,12 @@ class Ledger:
             read.subject: key for key, read in self.reads.items()
         }
         self.last = max((read.number for read in self.reads.values()), default=0)
-        for read in snapshot.reads:
-            self.append(read)
+        # An old checkout's snapshot may hold a patient who has since been withdrawn.
+        gone = (withdrawn | Withdrawn.load(study.withdrawn)).images
+        numbered = {read.number: read for read in self.reads.values()}
+        for read in Reads.load(study.reads).reads:
+            if read.image not in gone and numbered.get(read.number) != read:
+                self.append(read)
 
     def append(self, read: Read) -> bool:
         """False where the read is one that its reader has since replaced."""

@@ -52,8 +52,8 @@ class SplitParams(Document):
 
 class EvaluateParams(Document):
     interval_level: float = Field(ge=0.5, lt=1)
-    rule_out_sensitivity: float = Field(gt=0.5, le=1)
-    rule_in_specificity: float = Field(gt=0.5, le=1)
+    rule_out_sensitivity: float = Field(gt=0.5, lt=1)
+    rule_in_specificity: float = Field(gt=0.5, lt=1)
     overlays: int = Field(ge=0, le=100)
 
 

@@ -24,10 +24,8 @@ from corvet.study.store import Problem, Store, open_store, original_names, repla
 
 
 def import_reads(study: Study, manifest: Manifest) -> tuple[list[Read], list[Problem]]:
-    gone = manifest.withdrawn.images
     with open_store(study) as store:
-        kept = Reads.load(study.reads).reads
-        ledger = Ledger(store, Reads(reads=[r for r in kept if r.image not in gone]))
+        ledger = Ledger(study, store, manifest.withdrawn)
         files = [file for file in listing(store) if not file.is_image]
         problems = claims.submit(
             study, store, "read", files, partial(_parse, study.protocol, store)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from corvet.arrays import Points
 from corvet.synthetic.anatomy import shape_anatomy
+from corvet.synthetic.canvas import frame_film
 from corvet.synthetic.exposure import expose
-from corvet.synthetic.film import frame_film
 from corvet.synthetic.skeleton import draw_skeleton
 from corvet.synthetic.tissue import draw_tissue
 

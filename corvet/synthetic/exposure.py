@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from corvet.synthetic.film import Film, Layer
+from corvet.synthetic.canvas import Canvas, Layer
 
 STAMP = "SYNTHETIC"
 
 
-def expose(attenuation: Layer, film: Film, rng: np.random.Generator) -> NDArray[np.uint8]:
+def expose(attenuation: Layer, film: Canvas, rng: np.random.Generator) -> NDArray[np.uint8]:
     """Add the detector's blur and noise and the console's processing, then stamp the film."""
     signal: Layer = cv2.GaussianBlur(attenuation, (5, 5), rng.uniform(0.55, 0.95))
     # Consoles lift local contrast, so that lung and spine can be read in one window.
@@ -22,7 +22,7 @@ def expose(attenuation: Layer, film: Film, rng: np.random.Generator) -> NDArray[
     return pixels
 
 
-def _grain(film: Film, rng: np.random.Generator) -> Layer:
+def _grain(film: Canvas, rng: np.random.Generator) -> Layer:
     """Noise of unit spread. Smoothed uniform noise is nearly Gaussian, and far quicker to draw."""
     white = rng.random((film.height, film.width), dtype=np.float32) - 0.5
     return np.asarray(cv2.GaussianBlur(white, (3, 3), 0.5) * 5.4)

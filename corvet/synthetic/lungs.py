@@ -4,7 +4,7 @@ import numpy as np
 
 from corvet.arrays import Floats
 from corvet.synthetic.anatomy import STERNUM_THICKNESS, Anatomy
-from corvet.synthetic.film import Film, Layer
+from corvet.synthetic.canvas import Canvas, Layer
 from corvet.synthetic.geometry import ellipse, heading, height_at, ribbon, spline
 
 # The pulmonary trunks: direction from the hilus, and length of the first branch.
@@ -12,7 +12,7 @@ TRUNKS = np.array([(-24, 1.7), (-8, 1.8), (12, 1.5), (42, 1.3), (85, 1.4), (135,
 GENERATIONS = 7
 
 
-def draw_lung_air(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def draw_lung_air(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """The share of the chest's width that is air, from 0 to 1."""
     cavity = [_cavity(anatomy)]
     air = film.fill(cavity, blur=0.05) * (0.1 + 0.9 * film.fill(cavity, blur=0.7))
@@ -24,7 +24,7 @@ def draw_lung_air(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Lay
     return np.asarray(air * (1 - _mediastinum(anatomy, film, rng)))
 
 
-def draw_vessels(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def draw_vessels(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """Trees that fork and taper outwards from the hilus."""
     angles = TRUNKS[:, 0] + rng.normal(0, 5, len(TRUNKS))
     lengths = TRUNKS[:, 1]
@@ -47,7 +47,7 @@ def draw_vessels(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Laye
     return film.blur(film.stroke(reversed(strokes)), 0.025)
 
 
-def draw_airway(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def draw_airway(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """The trachea, which ends in a dark round carina, and the bronchi that leave it."""
     width, radius = rng.uniform(0.68, 0.95), rng.uniform(0.28, 0.35)
     centre = anatomy.heart.carina - (0, radius)
@@ -89,7 +89,7 @@ def _hemidiaphragm(anatomy: Anatomy, rng: np.random.Generator) -> Floats:
     return np.vstack([front, [(20, floor + 2), (20, -6)]])
 
 
-def _mediastinum(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def _mediastinum(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """The share of the lung's width taken by the heart and the great vessels."""
     silhouette = film.fill_exactly([anatomy.heart.outline])
     carina = anatomy.heart.carina

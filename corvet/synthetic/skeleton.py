@@ -7,7 +7,7 @@ import numpy as np
 
 from corvet.arrays import Floats
 from corvet.synthetic.anatomy import STERNUM_THICKNESS, Anatomy
-from corvet.synthetic.film import Film, Layer
+from corvet.synthetic.canvas import Canvas, Layer
 from corvet.synthetic.geometry import ellipse, heading, height_at, normal, ribbon, rotation, spline
 from corvet.synthetic.spine import THORACIC, Vertebra
 
@@ -24,7 +24,7 @@ PEDICLE = spline(
 )
 
 
-def draw_skeleton(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def draw_skeleton(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """The attenuation of every bone."""
     bone = 0.15 * film.fill_exactly(vertebra.body for vertebra in anatomy.spine.values())
     for density, outlines in _bones(anatomy, rng):

@@ -4,7 +4,7 @@ import numpy as np
 
 from corvet.arrays import Floats
 from corvet.synthetic.anatomy import Anatomy
-from corvet.synthetic.film import Film, Layer
+from corvet.synthetic.canvas import Canvas, Layer
 from corvet.synthetic.geometry import ellipse, height_at, ribbon, rotation, spline
 from corvet.synthetic.lungs import draw_airway, draw_lung_air, draw_vessels
 
@@ -13,7 +13,7 @@ SCAPULAR_BLADE = spline(
 )
 
 
-def draw_tissue(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def draw_tissue(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """The attenuation of all but the bones."""
     # Soft edges hold no fine detail, so a quarter of the pixels will do.
     coarse = film.halved()
@@ -26,7 +26,7 @@ def draw_tissue(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer
     return np.asarray(film.resample(tissue) + rng.uniform(0.09, 0.14) * vessels)
 
 
-def _trunk(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def _trunk(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """Thin at the skin and thickest at mid chest, with a fold where fat meets muscle."""
     tuck = rng.uniform(-0.5, 2) * (1 - anatomy.fat)
     skin = film.fill([_outline(anatomy, 0.25 + 1.1 * anatomy.fat, tuck)], blur=0.04)
@@ -47,7 +47,7 @@ def _outline(anatomy: Anatomy, padding: float, tuck: float) -> Floats:
     return spline([*back, *belly, *chest, *throat], closed=True)
 
 
-def _forequarters(anatomy: Anatomy, film: Film) -> Layer:
+def _forequarters(anatomy: Anatomy, film: Canvas) -> Layer:
     """The flat of the scapula and the muscles of the upper limb, which veil the cranial lung."""
     shoulder, elbow = anatomy.shoulder, anatomy.elbow
     blade = SCAPULAR_BLADE @ rotation(-38) + shoulder
@@ -60,7 +60,7 @@ def _forequarters(anatomy: Anatomy, film: Film) -> Layer:
     return np.asarray(muscle + 0.025 * film.fill([blade], blur=0.04))
 
 
-def _abdomen(anatomy: Anatomy, film: Film, rng: np.random.Generator) -> Layer:
+def _abdomen(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
     """A dense liver, with gas in the stomach and in loops of bowel behind it."""
     x, floor = anatomy.cupula, anatomy.sternum[-1, 1]
     liver = film.fill([ellipse((x + 3.2, 0.47 * floor), (3, 0.48 * floor), 18)], blur=0.6)

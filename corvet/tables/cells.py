@@ -8,6 +8,20 @@ from functools import lru_cache
 
 MAX_MAGNITUDE = 1e100  # so that a sum of squares stays finite
 _MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-"})
+_SUMMARIES = {
+    "mean",
+    "average",
+    "avg",
+    "median",
+    "sd",
+    "stdev",
+    "sem",
+    "total",
+    "sum",
+    "min",
+    "max",
+}
+_PLAIN = re.compile(r"\d{1,9}(?:\.(?:\d\d?|\d{4,}))?", re.ASCII)  # what nearly every cell is
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
@@ -22,6 +36,11 @@ class ExactNumber(str):
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
+
+
+def is_summary(cell: str) -> bool:
+    """Whether it heads a row of totals."""
+    return name_key(cell) in _SUMMARIES
 
 
 @lru_cache(maxsize=4096)
@@ -59,6 +78,8 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
 
 
 def to_number(cell: str, decimal_marks: set[str]) -> float:
+    if _PLAIN.fullmatch(cell):
+        return float(cell)
     if is_missing(cell):
         return math.nan
     text = ungrouped(cell)

@@ -10,6 +10,8 @@ from corvet.tables.cells import is_missing
 
 _NUMERIC = re.compile(r"(\d{1,2})([./-])\s?(\d{1,2})\2\s?(\d{4}|\d{2})(?:[ T].*)?", re.ASCII)
 _YEAR_FIRST = re.compile(r"\d{4}(?:\d{4}|[./-]\d{1,2}[./-]\d{1,2})(?:[ T].*)?", re.ASCII)
+_WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
+_MONTH = re.compile("(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 _SERIAL = re.compile(r"\d{5}(?:\.\d+)?", re.ASCII)
 _ELSEWHEN = (datetime(2001, 1, 1), datetime(2002, 3, 3))
 ADVICE = "Write it as 2024-03-31"
@@ -17,18 +19,20 @@ ADVICE = "Write it as 2024-03-31"
 
 def proven_orders(cells: list[str]) -> set[bool]:
     """Whether the day comes first, in the dates that can be read in one way only."""
-    parts = [found for cell in cells if (found := _NUMERIC.fullmatch(cell))]
+    parts = [found for cell in cells if (found := _NUMERIC.fullmatch(_WEEKDAY.sub("", cell)))]
     return {int(one[1]) > 12 for one in parts if (int(one[1]) > 12) != (int(one[3]) > 12)}
 
 
 def to_date(cell: str, orders: set[bool]) -> date | None:
     if is_missing(cell):
         return None
-    if numeric := _NUMERIC.fullmatch(cell):
+    if numeric := _NUMERIC.fullmatch(cell := _WEEKDAY.sub("", cell)):
+        if int(numeric[1]) > 31 or (numeric[2] == "-" and len(numeric[4]) == 2):
+            raise ValueError(f"could have the year first. {ADVICE}")
         # Where dates have dots, the day comes first.
         ways = {True} if numeric[2] == "." and orders != {False} else orders or {True, False}
         dates = {_parsed(cell, dayfirst=way) for way in ways}
-    elif _YEAR_FIRST.fullmatch(cell) or (re.search("[A-Za-z]{3}", cell) and len(cell) < 60):
+    elif _YEAR_FIRST.fullmatch(cell) or (_MONTH.search(cell) and len(cell) < 60):
         dates = {_parsed(cell, dayfirst=not cell[:4].isdigit())}
     elif _SERIAL.fullmatch(cell):
         raise ValueError("looks like a spreadsheet's day number. Format the column as dates")

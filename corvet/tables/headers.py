@@ -8,9 +8,32 @@ from corvet.tables.cells import name_key, proven_marks, quoted
 from corvet.tables.layouts import Layout, Row, read_layouts
 
 _PATIENT, _NUMBER = ("patient", "dog", "animal", "pet", "case"), ("id", "no", "number")
+SUBJECTS = ("image", "patient", "case", "subject", "id")  # the columns that say what a row is of
 ALIASES = (
-    ("image", "file", "filename", "image_name", "image_id", "image_file", "image_path", "path"),
-    ("reader", "rater", "observer", "annotator", "reader_id", "reader_name", "rater_id"),
+    (
+        "image",
+        "file",
+        "filename",
+        "image_name",
+        "image_id",
+        "image_file",
+        "image_path",
+        "path",
+        "radiograph",
+        "film",
+    ),
+    (
+        "reader",
+        "rater",
+        "observer",
+        "annotator",
+        "reader_id",
+        "reader_name",
+        "rater_id",
+        "vet",
+        "veterinarian",
+        "radiologist",
+    ),
     ("landmark", "point", "keypoint", "landmark_name", "point_name", "region"),
     ("session", "occasion", "reading"),
     ("patient", "mrn", "dog", *(f"{who}_{what}" for who in _PATIENT for what in _NUMBER)),
@@ -40,6 +63,8 @@ def find_column(header: list[str], column: str) -> list[int]:
     """A column's own name comes before its aliases, but a patient's number before their name."""
     keys, own = [name_key(name) for name in header], name_key(column)
     group = _GROUPS.get(own, {own})
+    if own == "landmark" and _GROUPS["x"].isdisjoint(keys):
+        group = group - {"region"}  # in a table with no points, that is a place
     choices = [{"patientid"}, group - {"patient", "dog"}] if own == "patient" else []
     wanted = next((one for one in (*choices, {own}) if one.intersection(keys)), group)
     return [position for position, key in enumerate(keys) if key and key in wanted]
@@ -93,6 +118,8 @@ def missing_columns(path: Path, header: Row, missing: Sequence[str]) -> BadFileE
 def fitted(path: Path, header: Row, rows: list[Row], delimiter: str | None) -> list[Row]:
     """In text, a row of another length may have its values under the wrong names."""
     width = max(position for position, name in enumerate(header.cells, 1) if name)
+    while delimiter and width > 2 and rows and len(last := rows[-1].cells) == 1 and " " in last[0]:
+        rows.pop()  # a footnote
     if delimiter is None:
         return [Row(line, (cells + [""] * width)[:width]) for line, cells in rows]
     longest = len(header.cells)

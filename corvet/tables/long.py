@@ -1,5 +1,6 @@
 """Read a long table, with a row for each measure and its value, as a wide one."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from corvet.errors import BadFileError
@@ -8,7 +9,7 @@ from corvet.tables.headers import find_column
 from corvet.tables.layouts import Row
 
 KEYS = ("image", "patient", "site", "reader", "session", "date", "echo_date", "radiograph_date")
-CARRIED = ("breed", "sex", "birth_date")
+CARRIED = ("breed", "sex", "birth_date", "age", "weight", "weight_kg", "weight_lb", "weight_g")
 # Of a ratio or an index, where the measure's name says all.
 NO_UNIT = {"", "ratio", "1", "v", "vertebrae", "cmkg^0294", "cmkg0294"}
 MAX_MEASURES = 200
@@ -44,8 +45,22 @@ def widened(path: Path, header: Row, rows: list[Row]) -> tuple[Row, list[Row], L
     for number, group in enumerate(groups.values()):
         first = next(iter(group.values()))
         values = [group[name].cells[value[0]] if name in group else "" for name in names]
-        wide.append(Row(first.line, [*(first.cells[at] for at in fixed), *values]))
+        wide.append(
+            Row(
+                first.line, [*(_carried(path, header, group.values(), at) for at in fixed), *values]
+            )
+        )
         lines |= {
             (number, at): group[n].line for at, n in enumerate(names, len(fixed)) if n in group
         }
     return Row(header.line, [*(header.cells[at] for at in fixed), *names.values()]), wide, lines
+
+
+def _carried(path: Path, header: Row, rows: Collection[Row], at: int) -> str:
+    """People often fill such a cell on one row only."""
+    filled = [row for row in rows if not is_missing(row.cells[at])] or [*rows][:1]
+    for row in filled:
+        if row.cells[at].casefold() != filled[0].cells[at].casefold():
+            problem = f"give two values of {quoted(header.cells[at])}. Make them the same"
+            raise BadFileError(path, f"lines {filled[0].line} and {row.line} {problem}")
+    return filled[0].cells[at]

@@ -110,7 +110,7 @@ class Table:
 
     def _decimal_marks(self, cells: list[str]) -> set[str]:
         """The marks that may be taken for decimal ones in a value such as 1,234."""
-        if not any(MAYBE_THOUSANDS.fullmatch(cell.translate(TYPOGRAPHY)) for cell in cells):
+        if not any(MAYBE_THOUSANDS.fullmatch(cell.translate(TYPOGRAPHY)) for cell in set(cells)):
             return set()
         if marks := proven_marks(cells):
             return marks if len(marks) == 1 else set()

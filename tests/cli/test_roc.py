@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -77,3 +78,24 @@ def test_blanks_cost_only_the_scores_that_lack_them(tmp_path):
     assert [part["n"] for part in (*report["scores"].values(), *report["comparisons"])] == [5, 5, 4]
     text = run(path, *options)
     assert all(part in text for part in ("[/a] minus b", "> 3.5", "optimistic", "1 of the 6 rows"))
+
+
+def test_several_stages_may_be_positive_and_a_cutoff_given(analyse, tmp_path):
+    options = "--positive", "B2", "--positive", "C", "--cutoff", "1", "--plot", tmp_path / "roc"
+    score = analyse(["A", "B2", "B1", "C", "unknown"], *map(str, options))["scores"]["vhs"]
+    assert (score["auc"], score["n"], score["cutoffs"][0]["sensitivity"]["value"]) == (0.75, 4, 0.5)
+    assert (tmp_path / "roc.png").read_bytes()[1:4] == b"PNG"
+
+
+def test_repeating_each_dogs_row_makes_nothing_surer(tmp_path):
+    random, reports = np.random.default_rng(0), []
+    rows = "".join(f"d{n},{random.normal(n % 2)},{random.normal()},{n % 2}\n" for n in range(40))
+    for text in (rows, rows * 3 + "Total,1,1,20\n"):
+        (tmp_path / "t.csv").write_text("dog,a,b,echo\n" + text)
+        options = ["--score", "a", "--score", "b", "--truth", "echo", "--cutoff", "0.5", "--json"]
+        report = json.loads(run(tmp_path / "t.csv", *options))
+        score = report["scores"]["a"]
+        reports.append(
+            [score["low"], score["cutoffs"][0]["specificity"]["low"], report["comparisons"][0]["p"]]
+        )
+    assert reports[1] == pytest.approx(reports[0])

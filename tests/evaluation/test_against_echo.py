@@ -36,11 +36,11 @@ def films(split, count, *, shift=0.0, patient=None, days=0, **finding):
     return found
 
 
-def analyse(found):
+def analyse(found, target=0.9):
     cases = [case for case, _ in found]
     predictions = {case.image: Prediction(indices=indices) for case, indices in found}
     grouped = subjects(cases, predictions, VHS)
-    analysis = Analysis(grouped, VHS, list(VHS.indices), cutoffs.Targets(0.9, 0.9))
+    analysis = Analysis(grouped, VHS, list(VHS.indices), cutoffs.Targets(target, 0.9))
     return analysis.run(cases, synthetic=False)
 
 
@@ -110,3 +110,8 @@ def test_subgroups_and_rare_breeds():
         ("s1", 21, True),
         ("s2", 3, False),
     ]
+
+
+def test_no_cutoff_promises_more_than_its_patients_can_show():
+    found = films("external", 60)
+    assert [bool(analyse(found, t).fitted["both"]["vhs"]) for t in (0.96, 0.98)] == [True, False]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from corvet.evaluation.scoring import Outcome, cohorts, evaluate
+from corvet.evaluation.scoring import Outcome, cohorts, evaluate, intervals
 from corvet.labels.consensus import Label
 from corvet.labels.reads import named
 from corvet.labels.verdict import Verdict
@@ -11,7 +11,7 @@ from corvet.protocol.load import load_protocol
 from corvet.study.cases import Case, HeldOut
 from support import points_with
 
-VHS = load_protocol("vhs")
+VHS = load_protocol("vhs").only("points")
 
 
 def outcome(split, patient, reader, model, *, disputed=False):
@@ -114,3 +114,13 @@ def test_a_classifier_is_scored_on_classes_and_on_nothing_else():
     scores = run(outcomes).cohorts["test"]
     assert (scores.benchmark.accuracy, scores.benchmark.classes["large"].auc) == (0.75, 0.75)
     assert (scores.benchmark.mae, scores.mae, scores.point_error_px) == (None, None, None)
+
+
+def test_each_index_gets_an_interval_from_its_own_errors():
+    vlas, each = load_protocol("vlas").only("points"), []
+    for n in range(20):
+        label = Label(indices={"vhs": 10, "vlas": 2}, readers=[], disputed=False)
+        case = Case(image=str(n), patient=str(n), split="val", label=label)
+        each.append(Outcome(case, Prediction(indices={"vhs": 10.5, "vlas": 2.25})))
+    found = intervals(cohorts(each, vlas), 0.9)
+    assert {name: one.half_width for name, one in found.items()} == {"vhs": 0.5, "vlas": 0.25}

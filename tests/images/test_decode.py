@@ -83,6 +83,7 @@ def test_a_truncated_file_is_refused_and_not_padded(tmp_path, suffix):
         (lambda path: path.write_text("notes"), "not a readable"),
         (lambda path: Image.new("1", (9000, 9000)).save(path), "more than 64,000,000"),
         (lambda path: Image.new("L", (16, 16)).save(path), "16 x 16"),
+        (lambda path: Image.new("L", (64, 64)).save(path, dpi=(300, 150)), "not square"),
         (lambda path: Image.new("F", (64, 64)).save(path), "32-bit"),
         (
             lambda path: (page := Image.new("L", (64, 64))).save(path, append_images=[page]),

@@ -37,6 +37,8 @@ def verdict(found, *, rounds=(), excluded=None):
 
 FORTY = range(40)
 ANA = reads("ana", FORTY)
+# A third reader of images 40 to 57 shares nine with each.
+SPREAD = reads("ana", range(49)) + reads("bo", [*FORTY, *range(49, 58)])
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,8 @@ ANA = reads("ana", FORTY)
             "unaudited",
             "59 labels rest on cy",
         ),
+        (SPREAD + reads("cy", [*range(40, 58), *range(80, 99)], bias=2), "failed", "cy reads VHS"),
+        (SPREAD + reads("cy", [*range(40, 58), *range(80, 99)]), "unaudited", "rest on cy"),
         (ANA + reads("bo", FORTY, noise=0.65), "unaudited", "lower bound is under"),
         (ANA + reads("bo", FORTY, noise=1.5), "failed", "readers disagree on VHS"),
         (ANA[:12] + reads("bo", range(12), noise=2), "failed", "readers disagree on VHS"),

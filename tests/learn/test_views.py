@@ -14,10 +14,9 @@ from corvet.learn.patches import Patches
 from corvet.learn.samples import Samples, shuffled
 from corvet.learn.template import mean_shape
 from corvet.learn.train_heatmap import ZOOM
-from corvet.learn.train_regression import WholeFilms
+from corvet.learn.train_regression import whole_film
 from corvet.measure.zoom import Magnifier
 from corvet.protocol.load import load_protocol
-from support import tiny_recipe
 
 POINTS = np.array([[330, 200], [420, 480], [260, 370], [500, 300], [240, 110], [560, 130]]) + 0.3
 TEMPLATE = mean_shape([POINTS], 256)
@@ -71,8 +70,7 @@ def test_in_patches(example):
 
 
 def test_in_the_papers_views(example):
-    films = WholeFilms([example], load_protocol("vhs"), tiny_recipe("rvt", size=256))
-    view, points, _ = films[0]
+    view, points, _ = whole_film(load_protocol("vhs"), 256, example)
     assert max(misses([(view, points, True)])) < 0.2
 
 

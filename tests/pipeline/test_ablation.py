@@ -19,11 +19,13 @@ def test_ablations_print_as_one_table_and_leave_the_study_as_it_was(bench, raw):
         film(raw / f"{n}.png", n)
         mat(raw / f"{n}.mat", vhs)
     bench.add(raw, split="train")
-    set_params(root, train=TINY)
+    set_params(root, train=TINY | {"preset": "rvt"})
+    command("dvc", "repro", "train", cwd=root)
     nobody = {"HOME": str(raw), "XDG_CONFIG_HOME": str(raw)}  # git knows no author
     settings = (root / "params.yaml").read_text()
-    table = corvet(root, "ablate", "block", env=nobody).stdout
-    again = corvet(root, "ablate", "block", "--json")
+    table = (first := corvet(root, "ablate", "block", env=nobody)).stdout
+    assert first.stderr.count("\ntrain: ") == 2  # the study's own RVT is not trained again
+    again = corvet(root, "ablate", "block", "--json", "--out", raw / "models")
     results = json.loads(again.stdout)
     assert [one["title"] for one in results] == ["RVT", "Block 3 fused", "Block 4 fused"]
     assert "1 of 3" not in again.stderr
@@ -32,11 +34,13 @@ def test_ablations_print_as_one_table_and_leave_the_study_as_it_was(bench, raw):
     for one in results:
         (line,) = [line for line in table.splitlines() if line.strip().startswith(one["title"])]
         assert f"{one['metrics']['val_benchmark_mae']:.3f}" in line
+        model = raw / "models" / one["experiment"]
+        corvet(root, "predict", raw / "0.png", "--model", model, "--scorer", raw / "entry.csv")
+        assert (raw / "entry.csv").read_text().startswith("0.png,")
     assert len({one["metrics"]["val_benchmark_mae"] for one in results}) == 3
     assert (root / "params.yaml").read_text() == settings
     assert (bench.study.release.exists(), state(root)["state"]) == (False, "stale")
     with closing(sqlite3.connect(root / "mlflow.db")) as registry:
-        assert sorted(name for (name,) in registry.execute("SELECT name FROM runs")) == sorted(
-            listed
-        )
+        runs = {name for (name,) in registry.execute("SELECT name FROM runs")}
+        assert runs == {"training", *(one["experiment"] for one in results[1:])}
         assert not registry.execute("SELECT * FROM model_versions").fetchall()

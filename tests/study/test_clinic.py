@@ -201,6 +201,8 @@ def test_a_study_that_has_lost_its_key_takes_no_new_image(bench, raw):
     [
         (breed_of, "French Bulldog (Rex)", "french bulldog"),
         (breed_of, "Lab x Poodle", "mixed"),
+        (breed_of, "Cavalier/Poodle", "mixed"),
+        (breed_of, "Cavalier King Charles Spaniel (CKCS)", "cavalier king charles spaniel"),
         (breed_of, "Mrs Smith's", "other"),
         (breed_of, "N/A", None),
         (sex_of, "Female spayed", "female"),

@@ -8,10 +8,10 @@ from PIL import Image
 
 from corvet.labels.audit import examine
 from corvet.labels.consensus import Labels
-from corvet.labels.ratings import load_ratings
+from corvet.labels.loose_ratings import load_ratings
 from corvet.labels.verdict import Verdict
 from corvet.study.audit import study_audit
-from support import UNTRAINED, box, ellipse, film, inside, picture, set_params
+from support import UNTRAINED, box, ellipse, film, first_reads, inside, picture, set_params
 
 SHAPE = (96, 128)
 DRAWN = {"heart": ellipse([70.3, 60.2], [25, 30]), "t4": box([50.2, 14.4], 15, 9, 10)}
@@ -136,7 +136,7 @@ def test_readers_are_averaged_and_audited_alike_in_a_study_and_loose(bench, raw)
     assert audit.overlaps[1].dice == pytest.approx(2 / 2.01, abs=0.003)
     loose = load_ratings([raw / "ana", raw / "bo"])
     assert examine(loose.kinds["regions"], loose.protocol_of("regions")).overlaps == audit.overlaps
-    assert loose.indices["ahvi3"]["ana"]["0.png"] == pytest.approx(
+    assert first_reads(loose)["ahvi3"]["ana"]["0.png"] == pytest.approx(
         np.pi * 14 * 30 * 60 / 8000, rel=1e-3
     )
 

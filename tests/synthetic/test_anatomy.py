@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from corvet.synthetic.anatomy import Anatomy, shape_anatomy
-from corvet.synthetic.film import Film, frame_film
+from corvet.synthetic.canvas import Canvas, frame_film
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def test_every_film_holds_t1_and_the_landmarks(dogs: list[Anatomy]) -> None:
 
 @pytest.mark.parametrize("halved", [False, True])
 def test_a_filled_shape_is_centred_on_its_projection(halved: bool) -> None:
-    film = Film(width=120, height=80, degrees=10, scale=20, corner=np.array([-2.3, -1.9]))
+    film = Canvas(width=120, height=80, degrees=10, scale=20, corner=np.array([-2.3, -1.9]))
     film = film.halved() if halved else film
     layer = film.fill_exactly([np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])])
     rows, columns = np.indices(layer.shape)

@@ -195,3 +195,13 @@ def test_what_is_written_reads_back(tmp_path_factory, texts, number):
     table = read_table(path, columns=["text", "n"])
     assert table.text("text") == texts
     assert set(table.numbers("n")) == {number}
+
+
+def test_a_long_table_keeps_what_one_row_says_of_the_patient(tmp_path):
+    text = "patient,weight_kg,breed,measure,value\n1,8,,la_ao,1.7\n1,{},Pug,lvidd,3\n"
+    (path := tmp_path / "echo.csv").write_text(text.format(""))
+    found = read_table(path, columns=["la_ao"])
+    assert (found.text("weight_kg"), found.text("breed")) == (["8"], ["Pug"])
+    path.write_text(text.format(9))
+    with pytest.raises(BadFileError, match="lines 2 and 3 give two values of 'weight_kg'"):
+        read_table(path, columns=["la_ao"])

@@ -89,8 +89,9 @@ def _add_image(result: AnnotationFile, rows: list[_Row], protocol: Protocol) -> 
             f"{_lines(blank)}: image {quoted(blank[0].image)} is only partly signed. "
             "Put the reader's name on every row of the read"
         )
+    unsigned = {regions.get(name_key(row.landmark), "") for row in blank}
     for (*_, region), own in reads.items():
-        if blank and (region or len(own) < len(protocol.landmarks)):
+        if region in unsigned and (region or len(own) < len(protocol.landmarks)):
             continue  # the signed part of the read that was just refused
         try:
             result.annotations.append(_annotation(own, region, protocol))

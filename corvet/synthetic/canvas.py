@@ -21,7 +21,7 @@ SUPERSAMPLING = 4
 
 
 @dataclass(frozen=True)
-class Film:
+class Canvas:
     width: int
     height: int
     degrees: float
@@ -32,8 +32,8 @@ class Film:
         """To pixels, with the centre of the top left one at (0, 0)."""
         return (points @ rotation(self.degrees) - self.corner) * self.scale - 0.5
 
-    def halved(self) -> "Film":
-        return Film(self.width // 2, self.height // 2, self.degrees, self.scale / 2, self.corner)
+    def halved(self) -> "Canvas":
+        return Canvas(self.width // 2, self.height // 2, self.degrees, self.scale / 2, self.corner)
 
     def fill(self, outlines: Iterable[Floats], *, blur: float = 0) -> Layer:
         """1 inside any of the outlines and 0 elsewhere. `blur` is in vertebrae."""
@@ -80,7 +80,7 @@ class Film:
         return cv2.resize(layer, (self.width, self.height), interpolation=cv2.INTER_CUBIC)
 
 
-def frame_film(anatomy: Anatomy, rng: np.random.Generator) -> Film:
+def frame_film(anatomy: Anatomy, rng: np.random.Generator) -> Canvas:
     """A view that holds T1, the heart and all six landmarks, with a margin round them."""
     degrees = rng.uniform(-12, 12)
     needed = np.vstack([anatomy.spine[1].body, anatomy.heart.outline, anatomy.landmarks])
@@ -92,7 +92,7 @@ def frame_film(anatomy: Anatomy, rng: np.random.Generator) -> Film:
     scale = rng.uniform(SIDES[0] / extent.min(), SIDES[1] / extent.max())
     # Even sides let the half-size film cover exactly the same view.
     width, height = (2 * round(side / 2) for side in extent * scale)
-    return Film(width, height, degrees, scale, corner)
+    return Canvas(width, height, degrees, scale, corner)
 
 
 def _coverage(outline: Floats, height: int, width: int) -> NDArray[Any]:

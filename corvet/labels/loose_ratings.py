@@ -13,7 +13,7 @@ from corvet.labels.formats.detect import holds_reads, is_table, read_annotations
 from corvet.labels.formats.rating_table import Rating
 from corvet.labels.image_names import match_images
 from corvet.labels.loose_files import origin, rating_files
-from corvet.labels.readings import Reading, first_readings, ratings
+from corvet.labels.readings import Reading, first_readings
 from corvet.labels.reads import Read, Subject
 from corvet.protocol.load import BUILT_IN, load_protocol
 from corvet.protocol.model import Kind, Protocol
@@ -29,31 +29,25 @@ class LooseRatings:
     refusals: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
 
-    @property
-    def indices(self) -> dict[str, dict[str, dict[str, float]]]:
-        """First reads, by index, then reader, then image."""
-        first = [one for own in self.kinds.values() for one in own if one.read.purpose == "read"]
-        return {
-            name: ratings(first, name)
-            for name in dict.fromkeys(n for o in first for n in o.indices)
-        }
-
     def protocol_of(self, kind: Kind) -> Protocol | None:
         return self.protocol.only(kind) if self.protocol and kind in self.protocol.kinds else None
 
 
-def load_ratings(paths: Sequence[Path], protocol: Protocol | None = None) -> LooseRatings:
+def load_ratings(
+    paths: Sequence[Path], protocol: Protocol | None = None, *, columns: Sequence[str] = ()
+) -> LooseRatings:
     """A bad file that is named is an error. One that is found in a folder is a refusal."""
-    result, rated, drawn = LooseRatings(protocol), list[Rating](), list[Drawn]()
-    candidates = [protocol] if protocol else list(map(load_protocol, BUILT_IN))
-    usual = sorted(candidates, key=lambda each: each.name != "vhs")
-    known = list(dict.fromkeys(index for each in usual for index in each.indices))
+    result, rated = LooseRatings(protocol), list[Rating]()
+    usual = sorted(BUILT_IN, key=lambda name: name != "vhs")
+    candidates = [protocol] if protocol else list(map(load_protocol, usual))
+    known = {name: index for each in candidates for name, index in each.indices.items()}
+    files: list[tuple[Path, str, AnnotationFile]] = []
     for file, reader in rating_files(paths, result.refusals):
         try:
             if is_table(file) and not holds_reads(file):
                 found = AnnotationFile()
                 rated += rating_table.read(
-                    file, reader, known, any_column=not protocol, notes=found.notes
+                    file, reader, known, any_column=not protocol, chosen=columns, notes=found.notes
                 )
             else:
                 found = _annotations(file, candidates, result)
@@ -63,9 +57,8 @@ def load_ratings(paths: Sequence[Path], protocol: Protocol | None = None) -> Loo
             found = AnnotationFile(refusals=[error.reason])
         result.refusals += [Remark(str(file), reason) for reason in found.refusals]
         result.notes += [Remark(str(file), note) for note in found.notes]
-        for one in found.annotations:
-            read = Read.of(one, result.protocol or candidates[0], reader=one.reader or reader)
-            drawn.append((read.model_copy(update={"image": one.image}), file))
+        files.append((file, reader, found))
+    rated, drawn = _told_apart_by_site(rated), list(_drawn(files, result.protocol or candidates[0]))
     if len(named := [path for path in paths if path.suffix.lower() == mat.SUFFIX]) > 1:
         note = "each .mat file that is named counts as a reader. Give one folder a reader"
         result.notes.append(Remark(str(named[0]), note))
@@ -85,14 +78,48 @@ def load_ratings(paths: Sequence[Path], protocol: Protocol | None = None) -> Loo
     return result
 
 
+def _drawn(files: list[tuple[Path, str, AnnotationFile]], protocol: Protocol) -> Iterator[Drawn]:
+    accounts = defaultdict(set)
+    for _, reader, found in files:
+        accounts[reader] |= {found.account} - {None}
+    for file, reader, found in files:
+        # One folder may hold the exports of several people.
+        name = found.account if found.account and len(accounts[reader]) > 1 else reader
+        for one in found.annotations:
+            yield Read.of(one, protocol, reader=one.reader or name, image=one.image), file
+
+
+def _told_apart_by_site(rated: list[Rating]) -> list[Rating]:
+    """Two clinics may each have a patient 1."""
+    sites = defaultdict(set)
+    for one in rated:
+        sites[one.reading.read.image] |= {one.site} - {""}
+
+    def placed(one: Rating) -> Rating:
+        read, values = one.reading
+        if len(sites[read.image]) < 2:
+            return one
+        if not one.site:
+            raise CorvetError(
+                f"{one.source}: several sites have {quoted(read.image)}. Give its site."
+            )
+        read = read.model_copy(update={"image": f"{one.site}: {read.image}"})
+        return one._replace(reading=Reading(read, values))
+
+    return list(map(placed, rated))
+
+
 def _annotations(file: Path, candidates: list[Protocol], result: LooseRatings) -> AnnotationFile:
     """The first file that holds a read settles the protocol: the one that it fits best."""
     tried, errors = [], []
     for protocol in [result.protocol] if result.protocol else candidates:
         try:
-            tried.append((read_annotations(file, protocol, origin(file)), protocol))
+            tried.append((found := read_annotations(file, protocol, origin(file)), protocol))
         except BadFileError as error:
             errors.append(error)
+            continue
+        if found.annotations and not found.refusals:
+            break
     if not tried:
         # One that only says that a protocol does not fit is the least telling.
         raise min(errors, key=lambda error: "protocol" in error.reason)
@@ -113,7 +140,7 @@ def _measured(drawn: list[Drawn], images: dict[str, str], result: LooseRatings) 
     for number, (given, file) in enumerate(drawn, 1):
         read = given.model_copy(update={"image": images[given.image], "number": number})
         first, source = firsts.setdefault(read.subject, (read, file))
-        if first.placed != read.placed and not (first.time and read.time):
+        if first is not read and first.placed != read.placed and not (first.time and read.time):
             raise _duplicate(read, f"two ways ({source} and {file})")
         drawn[number - 1] = read, file
     for part in map(result.protocol.only, result.protocol.kinds) if result.protocol else ():
@@ -130,7 +157,7 @@ def _gathered(
 ) -> dict[Kind, list[Reading]]:
     spellings: dict[str, str] = {}
     merged: dict[Kind, dict[tuple[str, ...], Rating]] = defaultdict(dict)
-    for number, ((read, values), source) in enumerate(rated, 1):
+    for number, ((read, values), source, _) in enumerate(rated, 1):
         if not read.number:
             read = read.model_copy(update={"image": images[read.image], "number": number})
         for given, value in values.items():
@@ -150,5 +177,6 @@ def _gathered(
 def _duplicate(read: Read, how: str) -> CorvetError:
     return CorvetError(
         f"Duplicate ratings: {quoted(read.reader)} gives image {quoted(read.image)} {how}. "
-        "Keep one, or mark the second as a repeat with a `session` of 2."
+        "Keep one, mark the second as a repeat with a `session` of 2, or if they are different "
+        "people's, name them in a column called `reader`."
     )
