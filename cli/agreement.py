@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from corvet.cli.figures import UNDEFINED, figure, interval, show_table
+from corvet.bulk import expect_many_objects
+from corvet.cli.figures import UNDEFINED, alike_together, figure, interval, show_table
 from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ def command(
         )
     if page and page.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError(f"--html would write over {page}. Name a file that ends in .html.")
+    expect_many_objects()
     audits, remarks = (
         _audit_files(paths, protocol, columns, page, images)
         if paths
@@ -88,8 +90,8 @@ def command(
     for audit in audits.kinds.values():
         _show_audit(audit)
     for key, label in (("refused", "Refused"), ("notes", "Note")):
-        for remark in remarks[key]:
-            click.echo(f"{label}: {remark.file}: {remark.reason}")
+        for line in alike_together(remarks[key]):
+            click.echo(f"{label}: {line}")
     click.echo(f"The whole audit is in {page}." if page else "--html FILE writes the whole audit.")
 
 

@@ -1,8 +1,11 @@
-"""Show statistics on a terminal."""
+"""Show figures and remarks on a terminal."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 UNDEFINED = "n/a"
+LISTED = 5  # files with one reason
 
 
 def figure(value: float | None, style: str = ".3f") -> str:
@@ -24,3 +27,16 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))  # Text is never taken for markup
     Console().print(table)
+
+
+def alike_together(remarks: Iterable[Any]) -> list[str]:
+    """A line a file, or one for many with the same reason, so that a rare fault is not buried."""
+    files = defaultdict(list)
+    for remark in remarks:
+        files[remark.reason].append(remark.file)
+    lines = []
+    for reason, names in files.items():
+        if len(names) > LISTED:
+            names = [f"{names[0]} and {len(names) - 1} more (--json lists them)"]
+        lines += [f"{name}: {reason}" for name in names]
+    return lines

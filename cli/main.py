@@ -1,5 +1,6 @@
 """The `corvet` command."""
 
+import os
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,7 @@ def main(context: click.Context, folder: Path) -> None:
 
     A research tool, not a diagnostic device.
     """
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to look for them reads every package
     context.obj = folder
 
 

@@ -42,7 +42,9 @@ def command(folder: Path, references: tuple[str, ...], out: Path | None, as_json
         from corvet.registry.documents import copy_out
 
         copy_out(study, versions[0], out)
-    if references:
+    if out and not as_json:
+        click.echo(f"Copied version {versions[0].number} to {out}, for `corvet predict --model`.")
+    elif references:
         _show(study, versions, as_json=as_json)
     elif as_json:
         click.echo(json.dumps({"versions": [one._asdict() for one in versions]}, indent=2))
@@ -56,7 +58,7 @@ def command(folder: Path, references: tuple[str, ...], out: Path | None, as_json
 
 
 def _title(version: "Version") -> str:
-    return ", ".join([*version.aliases, *["synthetic"] * (version.tags["synthetic"] == "true")])
+    return " ".join([*version.aliases, *["synthetic"] * (version.tags["synthetic"] == "true")])
 
 
 def _show(study: "Study", versions: list["Version"], *, as_json: bool) -> None:

@@ -55,6 +55,7 @@ def command(
     rest, if a file cannot be read.
     """
     from corvet.cluster import anywhere
+    from corvet.files import folder_digest
     from corvet.measure.batch import find_images, measure_file
     from corvet.measure.model import Model
     from corvet.measure.wording import statements
@@ -71,7 +72,7 @@ def command(
     if out:
         from corvet.reports.predictions import PredictionFolder
 
-        saved = PredictionFolder(out, files, model, reference)
+        saved = PredictionFolder(out, files, model, f"{reference} ({folder_digest(source)[:8]})")
 
     def work(file: Path) -> "Measured":
         measured = measure_file(model, file, ignore_tags=ignore_tags, breed=breed)
@@ -92,6 +93,8 @@ def command(
             unreadable.append(f"{measured.file}: {measured.reason}")
     for table in tables:
         table.save_table()
+    if out:
+        click.echo(f"Look at each film's page in {out / 'pages'}.", err=True)
     if entry and entry.guessed:
         click.echo(f"{scorer} holds a guess for {entry.guessed} images with no number.", err=True)
     if unreadable:

@@ -38,3 +38,4 @@ def command(
         raise SystemExit(bool(set(found.failed) - set(waive)))
     promote(study, found, waive=set(waive), reason=reason, approver=approver)
     click.echo(f"Version {found.version.number} is the champion{' (synthetic)' * found.synthetic}.")
+    click.echo("`corvet predict` and `corvet serve` now measure with it.")

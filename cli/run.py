@@ -20,6 +20,7 @@ def command(folder: Path) -> None:
     from corvet.study.folder import Study
 
     study = Study(folder)
+    click.echo("Starting Prefect.", err=True)
     worked = launch(study)
     click.echo("" if worked else "Nothing to do.")
     # File names can identify patients, and a scheduled run's output is a log.

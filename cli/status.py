@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from corvet.cli.figures import figure, show_table
+from corvet.bulk import expect_many_objects
+from corvet.cli.figures import alike_together, figure, show_table
 from corvet.cli.options import json_option
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 @click.pass_obj
 def command(folder: Path, images: bool, as_json: bool) -> None:
     """Say where the study stands and what to do next."""
+    expect_many_objects()
     from corvet.overview.status import status
     from corvet.study.folder import Study
 
@@ -60,9 +62,10 @@ def show_status(found: "Status", *, most: int | None = None) -> None:
     if found.linked_patients:
         click.echo(f"{found.linked_patients} patients are in two splits, and so not evaluated.")
     for title, remarks in (("Refused", found.refused), ("Note", found.notes)):
-        for remark in remarks[:most]:
-            click.echo(f"{title}: {remark.file}: {remark.reason}")
-        if most is not None and len(remarks) > most:
+        lines = alike_together(remarks)
+        for line in lines[:most]:
+            click.echo(f"{title}: {line}")
+        if most is not None and len(lines) > most:
             click.echo(f"{title}: {len(remarks)} in all, which `corvet status` lists.")
     for line in found.next:
         click.echo(line)

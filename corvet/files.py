@@ -10,6 +10,7 @@ from pathlib import Path
 from corvet.errors import BadFileError
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 ANNOTATION_SUFFIXES = (".mat", ".json", ".xml", ".zip")
 
 # What operating systems and office programs leave in folders, and an export's set-up for its tool.

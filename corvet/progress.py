@@ -24,9 +24,12 @@ def track(
                 yield item
                 bar.update(task, advance=1, description=f"{title} {note()}")
         return
-    logged = time.monotonic()
+    start = logged = time.monotonic()
     for count, item in enumerate(items, done + 1):
         yield item
         if time.monotonic() - logged > LOG_SECONDS:
             logged = time.monotonic()
-            sys.stderr.write(f"{title}: {count} of {total} {note()}".rstrip() + "\n")
+            left = (total - count) * (logged - start) / (count - done) / 60
+            sys.stderr.write(
+                f"{title}: {count} of {total}, {left:.1f} min left {note()}".rstrip() + "\n"
+            )

@@ -27,6 +27,7 @@ from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
 
 MAX_TAG = 1000
+READS_MEND = {"audit", "test"}
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,9 @@ def promote(study: Study, found: Review, *, waive: set[str], reason: str, approv
         options = " ".join(f"--waive {name}" for name in unwaived)
         raise CorvetError(
             f"Version {found.version.number} was not promoted: it fails {', '.join(unwaived)}. "
-            f"To promote it even so, add {options} --reason TEXT."
+            + "More reads may mend that: see `corvet status`. "
+            * (not READS_MEND.isdisjoint(unwaived))
+            + f"To promote it even so, add {options} --reason TEXT."
         )
     if found.failed and not reason.strip():
         raise CorvetError("A waiver is recorded with its reason. Add --reason TEXT.")

@@ -1,5 +1,6 @@
 """Wait for labels, stop on poor agreement, or let training go on."""
 
+from corvet.bulk import expect_many_objects
 from corvet.errors import CorvetError
 from corvet.labels.audit import Audit, Audits
 from corvet.labels.consensus import Labels
@@ -10,6 +11,7 @@ from corvet.study.manifest import Manifest
 
 
 def run(study: Study) -> str:
+    expect_many_objects()
     manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
     audits, verdicts = Audits.load(study.audit).kinds, {}
     for kind in labels.kinds(study.protocol):

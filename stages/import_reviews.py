@@ -1,5 +1,6 @@
 """Add new reads and echocardiography, and form each image's consensus label."""
 
+from corvet.bulk import expect_many_objects
 from corvet.labels.consensus import consensus
 from corvet.stages.outputs import write_metrics
 from corvet.study.audit import excluded_readers
@@ -10,6 +11,7 @@ from corvet.study.reviews import import_reads
 
 
 def run(study: Study) -> str:
+    expect_many_objects()
     manifest = Manifest.load(study.manifest)
     reads, problems = import_reads(study, manifest)
     findings, echo_problems = import_echo(study, manifest)

@@ -1,5 +1,6 @@
 """Check the settings, list the inbox and stamp the other stages."""
 
+from corvet.bulk import expect_many_objects
 from corvet.files import write_atomically
 from corvet.overview.lost import lost_outputs
 from corvet.study.archives import unpacked
@@ -14,6 +15,7 @@ WAITS = "is still being copied. The next run takes it in"
 
 
 def run(study: Study) -> None:
+    expect_many_objects()
     study.check()
     for kind in study.protocol.kinds:
         check_recipe(study, study.params.prelabeller(kind))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from corvet.bulk import expect_many_objects
 from corvet.labels.consensus import Labels
 from corvet.labels.verdict import Verdict
 from corvet.overview.tally import tally
@@ -16,6 +17,7 @@ from corvet.study.splitting import Splits, extend, held_out
 
 
 def run(study: Study) -> str:
+    expect_many_objects()
     manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
     splits, held, echo = Splits.load(study.splits), HeldOut(), Findings.load(study.echo)
     going = [kind for kind, verdict in Verdict.load(study.verdict).kinds.items() if verdict.open]

@@ -16,7 +16,7 @@ def groups(
 ) -> Iterator[tuple[str, str, np.ndarray]]:
     """What each is by, its name, and who is in it. There is one of `traits` a patient."""
     breeds = Counter(one.breed for one in traits)
-    pooled = {b: b if b is None or n >= NAMED_BREED else "other" for b, n in breeds.items()}
+    pooled = {b: b if b is None or n >= NAMED_BREED else "pooled" for b, n in breeds.items()}
     names: Mapping[str, Sequence[str | None]] = {
         "breed": [pooled[one.breed] for one in traits],
         "size": [_size(one.weight_kg) for one in traits],

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from corvet.labels.verdict import Verdict
+from corvet.overview.tally import Tally
 from corvet.registry.records import Registration, find_version, remote_address
 from corvet.study.drift_record import Drift, drift_file
 from corvet.study.folder import Study
@@ -27,19 +28,33 @@ def how_to_read(study: Study, *, first: bool) -> str:
     return "\n".join([f"{aim}, use `corvet review --reader NAME`, then `corvet run`.", *ways])
 
 
-def after_release(study: Study, verdict: Verdict, registration: Registration) -> list[str]:
+def still_to_read(study: Study, counts: Tally) -> list[str]:
+    """What promotion will ask of the readers."""
+    needs = {
+        "images read blind by two readers": (counts.read_twice, study.params.gate.min_images),
+        "test patients read": (counts.test_patients_read, study.params.promote.min_patients),
+    }
+    short = [f"{least} {what} (there are {n})" for what, (n, least) in needs.items() if n < least]
+    return [f"Promotion needs {' and '.join(short)}."] if short else []
+
+
+def after_release(
+    study: Study, verdict: Verdict, registration: Registration, counts: Tally
+) -> list[str]:
     # Only the embedded registry is asked, so that status never waits on a server.
     champion = None if remote_address() else find_version(study, "champion")
     promoted = champion is not None and champion.number == registration.version
     drift = Drift.load(drift_file(study))
     drifted = drift.findings if not champion or champion.fingerprint == drift.champion else []
+    short = [] if promoted else still_to_read(study, counts)
     advice = "measure with `corvet predict`." if promoted else "use `corvet promote`."
-    if not promoted and verdict.outcome != "passed":
-        advice = "try `corvet predict --model candidate`. To promote it takes a waiver."
+    if short:
+        advice = "read more with `corvet review`, or try `corvet predict --model candidate`."
     return [
         *(f"Drift in the last {drift.images} new images: {one}." for one in drifted),
         f"Version {registration.version} of {registration.name} is the "
         + ("champion." if promoted else "candidate."),
         f"Reader audit: {verdict.outcome}. {' '.join(verdict.reasons)}",
+        *short,
         f"Read {study.report} and model_card.html in {study.reports}, then {advice}",
     ]

@@ -1,5 +1,6 @@
 """Where a study stands, and what to do next."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from corvet.documents import Document
@@ -22,7 +23,8 @@ State = Literal[
 ]
 
 
-class Remark(Document):
+@dataclass(frozen=True, slots=True)
+class Remark:
     file: str
     reason: str
 
@@ -78,7 +80,7 @@ def _state(study: Study, counts: Tally) -> tuple[State, list[str]]:
         return "stale", [f"Use `corvet run`. Out of date: {', '.join(stale)}."]
     if not verdict.open:
         how = guidance.how_to_read(study, first=not counts.can_learn)
-        return "awaiting_review", [*verdict.reasons, how]
+        return "awaiting_review", [*verdict.reasons, *guidance.still_to_read(study, counts), how]
     return "registered", guidance.after_release(
-        study, verdict, Registration.load(study.registration)
+        study, verdict, Registration.load(study.registration), counts
     )

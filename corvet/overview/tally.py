@@ -23,6 +23,7 @@ class Tally(Record):
     excluded: int = 0
     unread: int = 0
     read_twice: int = 0
+    test_patients_read: int = 0
     can_learn: bool = False
 
 
@@ -58,5 +59,12 @@ def _count(study: Study, mark: str) -> Tally:
         excluded=len(manifest.excluded),
         unread=sum(one.split != "external" and i not in done for i, one in manifest.images.items()),
         read_twice=sum(any(one.blind_reads > 1 for one in labels.on(i)) for i in labels.images),
+        test_patients_read=len(
+            {
+                e.patient
+                for i in labels.images
+                if (e := manifest.images.get(i)) and e.split == "test"
+            }
+        ),
         can_learn=any(map(manifest.learnable, labels.images)),
     )

@@ -20,7 +20,12 @@ def resolve(reference: str, study_folder: Path) -> Path:
             )
         return folder
     if name in ALIASES or name.isdecimal():
-        study = Study(study_folder)
+        try:
+            study = Study(study_folder)
+        except CorvetError as error:
+            raise CorvetError(
+                f"{error} With no study, give a model folder as --model DIR."
+            ) from None
         return version_folder(study, require_version(study, name))
     if not Path(reference).is_dir():
         raise CorvetError(

@@ -1,5 +1,6 @@
 """What `predict --out` writes: a page, an overlay and masks for each film, and one table."""
 
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -14,15 +15,18 @@ from corvet.measure.batch import Measured
 from corvet.measure.model import Model
 from corvet.measure.overlay import overlay
 from corvet.reports.film_page import film_page
-from corvet.tables import write_table
+from corvet.tables import read_table, write_table
 
 
 class PredictionFolder:
     def __init__(self, folder: Path, files: list[Path], model: Model, name: str) -> None:
         self._folder, self._model, self._name = folder, model, name
         self._protocol = model.protocol
-        self._repeats = _repeats(files)
-        self._rows: list[list[object]] = []
+        self._table = folder / "predictions.csv"
+        self._rows = self._earlier_rows()
+        self._rows |= {source: [] for source in map(_source, files)}
+        numbers = _repeats(list(self._rows))
+        self._repeats = {file: numbers[_source(file)] for file in files}
         self._check_masks(files)
         for part in ("overlays", "pages", *(f"masks/{one}" for one in model.protocol.regions)):
             (folder / part).mkdir(parents=True, exist_ok=True)
@@ -34,7 +38,7 @@ class PredictionFolder:
             (self._folder / self._overlay(measured.file)).write_bytes(jpeg)
             for region in self._protocol.regions:
                 self._write_mask(measured, region, measured.pixels.shape)
-        page = film_page(measured, self._model, jpeg, title=file.name, by=self._name)
+        page = film_page(measured, self._model, jpeg, title=str(file), by=self._name)
         name = f"{file.stem}.page{self._repeats[file]}.html"
         (self._folder / "pages" / name).write_text(page, encoding="utf-8", errors="replace")
 
@@ -71,14 +75,35 @@ class PredictionFolder:
         for name in self._protocol.landmarks:
             point = prediction.points.get(name)
             row += [round(value, 2) for value in point] if point else [None, None]
-        self._rows.append(row)
+        self._rows[_source(measured.file)] = [*row, self._name, _source(measured.file)]
 
     def save_table(self) -> None:
+        write_table(self._table, self._header(), self._rows.values())
+
+    def _earlier_rows(self) -> dict[str, list[object]]:
+        """Other films' results stay, and their order keeps their files' names."""
+        if not self._table.exists():
+            return {}
+        table = read_table(self._table, columns=["file"])
+        if table.columns != self._header():
+            raise BadFileError(
+                self._table, "has other columns than these results. Name another --out"
+            )
+        texts = {"file", "flags", "synthetic", "overlay", "model", "source"}
+        columns = (
+            table.text(name)
+            if name in texts
+            else [None if np.isnan(v) else v for v in table.numbers(name).tolist()]
+            for name in table.columns
+        )
+        return {str(row[-1]): list(row) for row in zip(*columns, strict=True)}
+
+    def _header(self) -> list[str]:
         indices = [
             f"{name}{end}" for name in self._protocol.indices for end in ("", "_low", "_high")
         ]
         points = [f"{name}_{axis}" for name in self._protocol.landmarks for axis in "xy"]
-        header = [
+        return [
             "file",
             *indices,
             *self._protocol.measurements,
@@ -86,16 +111,20 @@ class PredictionFolder:
             "synthetic",
             "overlay",
             *points,
+            "model",
+            "source",
         ]
-        write_table(self._folder / "predictions.csv", header, self._rows)
 
 
-def _repeats(files: list[Path]) -> dict[Path, str]:
+def _source(file: Path) -> str:
+    return os.path.abspath(file).encode(errors="replace").decode()  # noqa: PTH100 (keeps link names)
+
+
+def _repeats(sources: list[str]) -> dict[str, str]:
     """Films of one name in different folders must not overwrite each other's files."""
     seen: Counter[str] = Counter()
-    names = {}
-    for file in files:
-        seen[file.stem.casefold()] += 1
-        count = seen[file.stem.casefold()]
-        names[file] = str(count) if count > 1 else ""
-    return names
+    numbers = {}
+    for source in sources:
+        seen[stem := Path(source).stem.casefold()] += 1
+        numbers[source] = str(seen[stem]) if seen[stem] > 1 else ""
+    return numbers

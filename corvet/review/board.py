@@ -69,6 +69,10 @@ class Board:
                 self._reads[read.image].append(read.model_copy(update={"number": self._count}))
                 self._stand(read.image)
 
+    def count(self, reader: str) -> int:
+        standings = (one for own in self.standings.values() for one in list(own.values()))
+        return sum(reader in one.first for one in standings)
+
     def latest(self, image: str, kind: Kind) -> list[Read]:
         """Each reader's last word."""
         reads = self._reads[image]

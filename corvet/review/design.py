@@ -1,6 +1,7 @@
 """The study design: which images are read twice, which blind, and in what order."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 from corvet.labels.reads import Drawing, Read, moment
 from corvet.protocol.model import Kind
@@ -23,6 +24,18 @@ class Design:
         if params.review.double_share and len(lots) >= 2 * params.gate.min_images:
             count = max(count, params.gate.min_images)
         self.doubled = dict.fromkeys(self._images[:count])
+        tested = {
+            one.patient: i for i in self._images if (one := manifest.images[i]).split == "test"
+        }
+        self._for_promotion = [
+            *islice(self.doubled, params.gate.min_images),
+            *islice(tested.values(), params.promote.min_patients),
+        ]
+        self._min_labels = params.gate.min_labels
+
+    def urgent(self, read: int) -> list[str]:
+        """Once there are reads enough to train on, those that the audit and the test still need."""
+        return self._for_promotion if read >= self._min_labels else []
 
     def order(self, kind: Kind) -> list[str]:
         """The pipeline's order of usefulness, with the test images spread evenly through it."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal
 
 from corvet.documents import Document
@@ -68,7 +69,8 @@ def to_read(
             yield image, "repeat"
     seconds = doubled.keys() & standings.keys()
     yield from ((image, "read") for image in doubled if image in seconds and is_wanted(image))
-    for image in board.orders[kind]:
+    urgent = dict.fromkeys(board.design.urgent(len(standings)))
+    for image in chain(urgent, (one for one in board.orders[kind] if one not in urgent)):
         if image not in seconds and is_wanted(image):
             yield image, "read"
 

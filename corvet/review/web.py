@@ -50,6 +50,7 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
         protocol = desk.board.protocol
         return {
             **request.state.person._asdict(),
+            "saved": desk.board.count(request.state.person.name),
             "protocol": protocol,
             "kinds": protocol.kinds,
             "rejections": get_args(Rejection),

@@ -7,20 +7,21 @@ import time
 from collections import Counter
 from datetime import UTC, datetime
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from corvet.documents import Record
 from corvet.errors import BadFileError, CorvetError
-from corvet.files import ANNOTATION_SUFFIXES, file_digest, walk, walk_names
+from corvet.files import ANNOTATION_SUFFIXES, TABLE_SUFFIXES, file_digest, walk, walk_names
 from corvet.images.limits import MAX_BYTES
 from corvet.labels.formats.mask_folders import is_mask
 from corvet.study import dogheart
 from corvet.study.folder import Study, make_private
 from corvet.study.manifest import Split
 from corvet.study.store import Store
-from corvet.tables import TABLE_SUFFIXES
 
+_NO_IMAGE = TABLE_SUFFIXES + ANNOTATION_SUFFIXES
 RECEIPT = ".receipt.json"
 DROPPED = "data/inbox"  # the origin of files that were put there by hand
 QUIET_SECONDS = 3  # for which such a file must stay as it is
@@ -63,13 +64,12 @@ class InboxFile(NamedTuple):
 
     @property
     def is_table(self) -> bool:
-        return self.name.lower().endswith(tuple(TABLE_SUFFIXES))
+        return self.name.lower().endswith(TABLE_SUFFIXES)
 
     @property
     def is_image(self) -> bool:
         """Content decides what an image is, so any other file is tried as one."""
-        labels = self.name.lower().endswith(ANNOTATION_SUFFIXES) or is_mask(self.origin)
-        return not (self.is_table or labels)
+        return not (self.name.lower().endswith(_NO_IMAGE) or is_mask(self.origin))
 
     def path(self, study: Study) -> Path:
         return study.root / self.place if self.place else study.inbox / self.name
@@ -132,25 +132,25 @@ def _copy(source: Path, target: Path) -> None:
 def scan(study: Study, store: Store) -> list[InboxFile]:
     """The inbox now, oldest batch first. Only files changed since the last listing are hashed."""
     known = {(name, state): hashed for name, state, hashed in store.execute("SELECT * FROM hashes")}
+    files, start = [], len(study.inbox.as_posix()) + 1
+    paths = walk_names(str(study.inbox)) if study.inbox.exists() else ()
     receipt_of = cache(lambda batch: Receipt.load(study.inbox / batch / RECEIPT))
-    layout = cache(lambda folder: dogheart.split_of(Path(folder)))
-    files = []
-    start = len(study.inbox.as_posix()) + 1
-    for path in walk_names(str(study.inbox)) if study.inbox.exists() else ():
-        name = _printable(path[start:])
-        batch, _, within = name.partition("/")
+    for folder, own in groupby(paths, lambda path: path.rpartition("/")[0]):
+        batch, _, within = (inner := _printable(folder[start:])).partition("/")
         number, _, rest = within.partition("/")
-        receipt = receipt_of(batch) if within else Receipt()
+        receipt = receipt_of(batch) if batch else Receipt()
         if number.isdecimal() and int(number) < len(receipt.parents):
-            origin = f"{receipt.parents[int(number)].rstrip('/')}/{rest}"
-            split = receipt.splits.get(within.rpartition("/")[0])
+            home = f"{receipt.parents[int(number)].rstrip('/')}/{rest}".rstrip("/")
+            given = batch, receipt.reader, receipt.site, receipt.splits.get(within)
         else:
-            origin, batch, split = f"{DROPPED}/{name}", "", layout(path.rpartition("/")[0])
-        state = signature(path)
-        content = known.get((name, state)) or content_digest(Path(path))
-        files.append(
-            InboxFile(name, origin, batch, receipt.reader, receipt.site, split, state, content)
-        )
+            home = f"{DROPPED}/{inner}".rstrip("/")
+            given = "", receipt.reader, receipt.site, dogheart.split_of(Path(folder))
+        for path in own:
+            name, state = _printable(path[start:]), signature(path)
+            content = known.get((name, state)) or content_digest(Path(path))
+            files.append(
+                InboxFile(name, f"{home}/{name.rpartition('/')[2]}", *given, state, content)
+            )
     return sorted(files, key=lambda file: not file.batch)
 
 

@@ -3,8 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from corvet.errors import BadFileError
 from corvet.study.folder import Study
@@ -45,8 +44,7 @@ COMMIT;
 """
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     file: str
     reason: str
     refused: bool = True  # False for a note on something that was taken in

@@ -2,13 +2,11 @@
 
 from corvet.tables.cells import is_missing, is_summary, name_key, quoted
 from corvet.tables.headers import SUBJECTS
-from corvet.tables.layouts import TABLE_SUFFIXES
 from corvet.tables.read import Table, has_columns, read_table
 from corvet.tables.write import write_table
 
 __all__ = [
     "SUBJECTS",
-    "TABLE_SUFFIXES",
     "Table",
     "has_columns",
     "is_missing",

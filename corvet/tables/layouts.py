@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corvet.errors import BadFileError
-from corvet.files import file_digest
+from corvet.files import TABLE_SUFFIXES, file_digest
 from corvet.tables.cells import ExactNumber, cleaned
 
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 MAX_TABLE_BYTES = 50_000_000  # of a workbook, once unpacked
 MAX_SHEET_CELLS = 5_000_000
 HEADER_WITHIN_ROWS = 50

@@ -104,7 +104,7 @@ def test_subgroups_and_rare_breeds():
     found[-2:] = [(c.model_copy(update={"patient": c.image}), i) for c, i in found[-2:]]
     groups = analyse(found).cohorts["test"].endpoints["both"].scores["vhs"].subgroups
     assert [(one.name, one.positives, bool(one.auc)) for one in groups] == [
-        ("other", 1, False),
+        ("pooled", 1, False),
         ("pug", 23, True),
         ("under 15 kg", 23, True),
         ("s1", 21, True),

@@ -6,12 +6,12 @@ import zlib
 from pathlib import Path
 
 from corvet.errors import BadFileError
-from corvet.files import ANNOTATION_SUFFIXES
+from corvet.files import ANNOTATION_SUFFIXES, TABLE_SUFFIXES
 from corvet.labels.annotation import AnnotationFile
 from corvet.labels.formats import coco, cvat, label_studio, labelme, long_csv, masks, mat, saves
 from corvet.labels.formats.mask_folders import is_mask, mask_folder
 from corvet.protocol.model import Protocol
-from corvet.tables import TABLE_SUFFIXES, has_columns
+from corvet.tables import has_columns
 
 MAX_BYTES = 100_000_000  # unpacked. A labelme file may hold its image.
 BY_KEY = {

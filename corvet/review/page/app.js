@@ -60,7 +60,7 @@ function show() {
   hidden = false;
   byId("values").textContent = "";
   showValues(null, null);
-  byId("who").textContent = `${setup.synthetic ? "Synthetic images · " : ""}${setup.name} · ${saved} saved`;
+  byId("who").textContent = `${setup.synthetic ? "Synthetic images · " : ""}${setup.name} · ${setup.saved + saved} saved`;
   byId("image").textContent = task?.image ?? "";
   byId("badge").textContent = queue.mode !== "read" || !task ? "" : task.shown === "prelabel" ? "From a pre-label" : "Blind read";
   if (!task) {
