@@ -1,7 +1,6 @@
 """`corvet serve`"""
 
 import os
-import secrets
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,6 +43,8 @@ def command(
     source, listener = Source(reference, folder), Listener(host, port, tls)
     click.echo(f"Serving {reference} at {listener.address}")
     if not (password := os.environ.get("CORVET_PASSWORD")) and not listener.is_local:
+        import secrets
+
         click.echo(f"User {USER}, password {(password := secrets.token_urlsafe(18))}")
     with suppress(KeyboardInterrupt):
         listener.run(make_app(source, Rules(max_mb * 1_000_000, rate, password, ignore_tags)))

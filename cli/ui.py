@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import webbrowser
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -17,6 +16,8 @@ from corvet.cli.options import port_option
 @click.pass_obj
 def command(folder: Path, prefect_port: int, mlflow_port: int) -> None:
     """Open Prefect's and MLflow's pages, starting a local server for each that has none."""
+    import webbrowser
+
     from corvet.flows.launch import prefect_server
     from corvet.flows.servers import open_door, running
     from corvet.registry.client import server_arguments

@@ -8,7 +8,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
 from corvet.flows import aftermath
-from corvet.flows.stage_task import mend_lock, stage
+from corvet.flows.stage_task import has_work, mend_lock, stage
 from corvet.study.folder import Study
 from corvet.study.locks import BusyError, exclusive
 from corvet.study.stamps import PREPARE
@@ -20,13 +20,13 @@ def _run(folder: Path, scheduled: bool, *names: str) -> list[str]:
     if scheduled and settings.retries:
         waits = [settings.retry_seconds * 2**n for n in range(settings.retries)]
         task = stage.with_options(retries=settings.retries, retry_delay_seconds=waits)
-    return [name for name in names if task(folder.resolve(), name) and name != PREPARE]
+    return [name for name in names if task(folder.resolve(), name)]
 
 
 @flow(persist_result=False)
 def curate(folder: Path, scheduled: bool = False) -> list[str]:
     """Take in new images and reads, and pre-label what is unread."""
-    return _run(folder, scheduled, PREPARE, "ingest", "import_reviews", "prelabel")
+    return _run(folder, scheduled, "ingest", "import_reviews", "prelabel")
 
 
 @flow(persist_result=False)
@@ -48,7 +48,8 @@ def pipeline(folder: Path, scheduled: bool = False) -> list[str] | State[Any]:
     try:
         with exclusive(study, "run"):
             mend_lock(study)
-            for part in (curate, audit, release):
+            _run(folder, scheduled, PREPARE)
+            for part in (curate, audit, release) if has_work(study.root) else ():
                 worked += part(folder, scheduled)
     except BusyError:
         if scheduled:

@@ -3,7 +3,8 @@
 import logging
 import os
 import sysconfig
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from corvet.errors import CorvetError, PassingError
 from corvet.files import write_atomically
 from corvet.study.failure import last_failure
 from corvet.study.folder import Study
+from corvet.study.stamps import PREPARE
 
 
 def _may_pass(task: object, run: object, state: State[Any]) -> bool:
@@ -35,12 +37,26 @@ def stage(folder: Path, name: str) -> bool:
     return reproduce(folder, name, single_item=True)
 
 
+def has_work(folder: Path) -> bool:
+    """One question for the whole graph, as DVC parses all its files for each."""
+    # A fault is met again by its stage, which explains it.
+    with suppress(DvcException), _repo(folder) as repo, repo.lock:
+        return any(one.changed() for one in repo.index.stages if one.addressing != PREPARE)
+    return True
+
+
+@contextmanager
+def _repo(folder: Path) -> Iterator[Repo]:
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+    # Parts of DVC resolve paths from the working directory, whatever the repository's root.
+    with chdir(folder), Repo(str(folder)) as repo:
+        yield repo
+
+
 def reproduce(folder: Path, name: str, *, single_item: bool) -> bool:
     _put_corvet_on_path()
-    logging.getLogger("dvc").setLevel(logging.ERROR)
     try:
-        # Parts of DVC resolve paths from the working directory, whatever the repository's root.
-        with chdir(folder), Repo(str(folder)) as repo:
+        with _repo(folder) as repo:
             return bool(repo.reproduce(name, single_item=single_item))
     except DvcException as error:
         if (failure := last_failure(Study(folder))) and (failure.stage == name or not single_item):
