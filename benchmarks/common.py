@@ -6,15 +6,19 @@ import subprocess
 import sys
 import sysconfig
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ruamel.yaml import YAML
 
 PEAK = """
-import resource, subprocess, sys
+import resource, subprocess, sys, time
+start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
 """
 # For params.yaml, where a model is needed and its answers are not.
 TINY = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "epochs": 0}
@@ -48,8 +52,29 @@ def timed(*command: object, cwd: Path | None = None) -> tuple[float, str]:
 
 def weighed(*command: object, cwd: Path | None = None) -> tuple[float, int]:
     """Seconds taken, and the megabytes of its largest process."""
-    seconds, output = timed(sys.executable, "-c", PEAK, *command, cwd=cwd)
-    return seconds, int(output.split()[-1])
+    *_, seconds, peak = timed(sys.executable, "-c", PEAK, *command, cwd=cwd)[1].split()
+    return float(seconds), int(peak)
+
+
+def tiny_study(study: Path, *, min_labels: int = 20) -> Path:
+    timed("corvet", "init", study)
+    params = (yaml := YAML()).load(study / "params.yaml")
+    for section in ("prelabel", "train", "prelabel_regions", "train_regions"):
+        params[section].update(TINY, preset="masks" if "regions" in section else "heatmap")
+    params["gate"]["min_labels"] = min_labels
+    yaml.dump(params, study / "params.yaml")
+    return study
+
+
+@contextmanager
+def listening(*arguments: object) -> Iterator[tuple[str, int]]:
+    """The address that a command prints first, and its process id."""
+    command = [Path(sys.executable).with_name("corvet"), *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1], server.pid
+        finally:
+            server.kill()
 
 
 def predict(

@@ -15,7 +15,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from common import TINY, timed
+from common import timed, tiny_study
 from intervals import read_cohort
 from ruamel.yaml import YAML
 
@@ -44,12 +44,7 @@ def make_study(scratch: Path) -> Path:
     read_cohort(films := scratch / "films", 24, seed=1)
     for n in (1, 2):  # so that there is something to pre-label
         (films / "masks" / "t4" / f"synthetic-{n:04d}.png").unlink()
-    timed("corvet", "init", study := scratch / "fresh")
-    params = (yaml := YAML()).load(study / "params.yaml")
-    for section in ("prelabel", "train", "prelabel_regions", "train_regions"):
-        params[section].update(TINY, preset="masks" if "regions" in section else "heatmap")
-    params["gate"]["min_labels"] = 10
-    yaml.dump(params, study / "params.yaml")
+    study = tiny_study(scratch / "fresh", min_labels=10)
     timed("corvet", "-C", study, "add", films / "images", films / "masks", films / "reads.csv")
     return study
 

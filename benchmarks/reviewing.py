@@ -1,12 +1,10 @@
 """How long the review app takes to show the next image."""
 
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
+from common import listening
 from playwright.sync_api import sync_playwright
 
 from corvet.measure.prediction import Prediction
@@ -42,12 +40,8 @@ def review(study: Study) -> list[float]:
     proposal = Prediction(points=dict(zip(LANDMARKS, dog.points.tolist(), strict=True)))
     proposals = Proposals(images=dict.fromkeys(filter(manifest.learnable, images), proposal))
     Prelabels(kinds={"points": proposals}).save(study.prelabels, indent=None)
-    command = [Path(sys.executable).with_name("corvet"), "-C", study.root, "review", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            return accept_in_turn(app.stdout.readline().split()[-1])
-        finally:
-            app.kill()
+    with listening("-C", study.root, "review") as (link, _):
+        return accept_in_turn(link)
 
 
 def accept_in_turn(link: str) -> list[float]:

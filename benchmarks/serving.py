@@ -2,8 +2,6 @@
 
 import argparse
 import random
-import subprocess
-import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +10,7 @@ from pathlib import Path
 import cv2
 import httpx
 import psutil
+from common import listening
 
 from corvet.synthetic.dog import draw_dog
 
@@ -33,25 +32,15 @@ def main() -> None:
         bytes(128) + b"DICM" + bytes(9),
         bytes(21_000_000),
     ]
-    command = [Path(sys.executable).with_name("corvet"), "serve", "--port", "0", "--max-mb", "20"]
-    with subprocess.Popen([*command, "--model", options.model], stdout=subprocess.PIPE) as server:
-        try:
-            address, end = (
-                server.stdout.readline().split()[-1].decode(),
-                time.time() + options.seconds,
-            )
-            with ThreadPoolExecutor(CLIENTS) as pool:
-                jobs, memory = (
-                    [pool.submit(send, address, uploads, end) for _ in range(CLIENTS)],
-                    [],
-                )
-                while time.time() < end:
-                    time.sleep(10)
-                    memory.append(psutil.Process(server.pid).memory_info().rss // 1_000_000)
-            print(f"answers by status: {dict(sum((job.result() for job in jobs), Counter()))}")
-            print(f"MB every 10 s: {memory}; then {httpx.get(f'{address}/health').json()}")
-        finally:
-            server.kill()
+    with listening("serve", "--max-mb", 20, "--model", options.model) as (address, pid):
+        end, memory = time.time() + options.seconds, []
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            jobs = [pool.submit(send, address, uploads, end) for _ in range(CLIENTS)]
+            while time.time() < end:
+                time.sleep(10)
+                memory.append(psutil.Process(pid).memory_info().rss // 1_000_000)
+        print(f"answers by status: {dict(sum((job.result() for job in jobs), Counter()))}")
+        print(f"MB every 10 s: {memory}; then {httpx.get(f'{address}/health').json()}")
 
 
 def send(address: str, uploads: list[bytes], end: float) -> Counter[int]:

@@ -6,13 +6,15 @@ The films and the networks are tiny, so this shows what Corvet adds to decoding 
 import argparse
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import httpx
 import numpy as np
-from common import TINY, timed, weighed
+import psutil
+from common import listening, timed, tiny_study, weighed
 from reviewing import review
-from ruamel.yaml import YAML
 
 from corvet.images.decode import Radiograph
 from corvet.images.storage import encode_png
@@ -30,7 +32,14 @@ with prefect_server(Study(pathlib.Path(sys.argv[1]))):
     import prefect
     prefect.flow(lambda: None, name="empty")()
 """
-BY_API = "import sys, corvet.api as a; list(a.Model(sys.argv[1]).measure_all(sys.argv[2:]))"
+API = (
+    sys.executable,
+    "-c",
+    "import sys; from corvet.api import *; _, call, *a = sys.argv; eval(call)",
+)
+PLAIN = sys.executable, Path(__file__).with_name("plain.py")
+
+Row = tuple[str, tuple[float, int]]  # what was timed, its seconds and its megabytes
 
 
 def main() -> None:
@@ -45,30 +54,60 @@ def main() -> None:
             print(f"next image in the app: median {np.median(times):.0f} ms, most {max(times):.0f}")
 
 
-def measure(scratch: Path, count: int) -> Iterator[tuple[str, tuple[float, int]]]:
-    timed("corvet", "init", study := scratch / "study")
-    params, corvet = (yaml := YAML()).load(study / "params.yaml"), ("corvet", "-C", study)
-    for section in ("prelabel", "train"):
-        params[section].update(TINY, preset="heatmap")
-    yaml.dump(params, study / "params.yaml")
-    films, first = draw(scratch / "films", range(count)), range(count * 9 // 10)
+def measure(scratch: Path, count: int) -> Iterator[Row]:
+    study = tiny_study(scratch / "study")
+    films, reads = (
+        draw(scratch / "films", range(count)),
+        read(scratch / "reads.csv", range(count * 9 // 10)),
+    )
     yield "--help", weighed("corvet", "--help")
-    yield "add", weighed(*corvet, "add", films, read(scratch / "reads.csv", first))
+    yield "add", weighed("corvet", "-C", study, "add", films, reads)
+    yield from whole_graph(study, films, reads)
+    yield from at_rest(study)
+    yield from with_no_study(scratch, count)
+    timed("corvet", "-C", study, "add", read(scratch / "one.csv", range(count - 1, count)))
+    yield "one new read, to the audit", weighed("dvc", "repro", "agreement", cwd=study)
+    timed("corvet", "-C", study, "add", more := draw(scratch / "more", range(count, count + 10)))
+    yield "10 more images, to their store", weighed("dvc", "repro", "ingest", cwd=study)
+    yield from measuring(study / "models" / "release", more)
+
+
+def whole_graph(study: Path, films: Path, reads: Path) -> Iterator[Row]:
+    twin = tiny_study(study.with_name("twin"))
+    yield "add, in Python", weighed(*API, "Study(a[0]).add(*a[1:])", twin, films, reads)
     for stage in (PREPARE, *graph(Study(study))):
         yield f"dvc repro {stage}", weighed("dvc", "repro", "--single-item", stage, cwd=study)
+    yield "the whole graph as a flow, from Python", weighed(*API, "Study(a[0]).run()", twin)
+    yield "ingest, plain", weighed(*PLAIN, "ingest", films, study.with_name("plain"))
+
+
+def at_rest(study: Path) -> Iterator[Row]:
+    yield "status", weighed("corvet", "-C", study, "status")
+    yield "status, in Python", weighed(*API, "Study(a[0]).status()", study)
     yield "dvc repro, nothing to do", weighed("dvc", "repro", cwd=study)
     timed(sys.executable, "-c", EMPTY_FLOW, study)
     yield "an empty Prefect flow", weighed(sys.executable, "-c", EMPTY_FLOW, study)
-    yield "run, nothing to do", weighed(*corvet, "run")
-    yield "status", weighed(*corvet, "status")
-    yield "agreement, on the loose table", weighed("corvet", "agreement", scratch / "reads.csv")
-    timed(*corvet, "add", read(scratch / "one.csv", range(count - 1, count)))
-    yield "one new read, to the audit", weighed("dvc", "repro", "agreement", cwd=study)
-    timed(*corvet, "add", more := draw(scratch / "more", range(count, count + 10)))
-    yield "10 more images, to their store", weighed("dvc", "repro", "ingest", cwd=study)
-    model = study / "models" / "release"
-    yield "predict, 10 images", weighed(*corvet, "predict", more, "--model", model)
-    yield "the same in Python", weighed(sys.executable, "-c", BY_API, model, more)
+    yield "run, nothing to do", weighed("corvet", "-C", study, "run")
+
+
+def with_no_study(scratch: Path, count: int) -> Iterator[Row]:
+    yield "agreement", weighed("corvet", "agreement", scratch / "reads.csv")
+    yield "agreement, plain", weighed(*PLAIN, "agreement", scratch / "reads.csv")
+    scores, table = np.random.default_rng(0).normal(10, 1, count), scratch / "scores.csv"
+    write_table(table, ("vhs", "truth"), [(v + n % 2, n % 2) for n, v in enumerate(scores)])
+    yield "roc", weighed("corvet", "roc", table, "--score", "vhs", "--truth", "truth")
+    yield "roc, plain", weighed(*PLAIN, "roc", table)
+
+
+def measuring(model: Path, films: Path) -> Iterator[Row]:
+    yield "predict, 10 images", weighed("corvet", "predict", films, "--model", model)
+    yield "the same in Python", weighed(*API, "list(Model(a[0]).measure_all(a[1:]))", model, films)
+    with listening("serve", "--model", model) as (address, pid), httpx.Client() as client:
+        start = time.perf_counter()
+        for film in films.iterdir():
+            client.post(f"{address}/predict", content=film.read_bytes()).raise_for_status()
+        spent = time.perf_counter() - start, psutil.Process(pid).memory_info().rss // 2**20
+    yield "the same over HTTP, once it listens", spent
 
 
 def draw(folder: Path, seeds: range) -> Path:

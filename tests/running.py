@@ -33,39 +33,28 @@ def predictions(root, *arguments, **options):
 
 @contextmanager
 def server(program, *arguments, cwd, env=None):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    scripts = Path(sys.executable).parent
-    process = subprocess.Popen(
-        [scripts / program, *arguments, "--host", "127.0.0.1", "--port", str(port)],
-        cwd=cwd,
-        env=os.environ | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"} | (env or {}),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
-        for _ in range(240):
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.5)
+
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    place = "--host", "127.0.0.1", "--port", port
+    with started(program, *arguments, *place, cwd=cwd, env=env, output=subprocess.DEVNULL):
+        until(listens)
         yield f"http://127.0.0.1:{port}"
-    finally:
-        os.killpg(process.pid, 9)
-        process.wait()
 
 
 @contextmanager
-def started(program, *arguments, cwd=None, env=None):
+def started(program, *arguments, cwd=None, env=None, output=subprocess.PIPE):
     """A command that goes on until it is stopped."""
     scripts = Path(sys.executable).parent
     process = subprocess.Popen(
         [scripts / program, *map(str, arguments)],
         cwd=cwd,
         env=os.environ | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"} | (env or {}),
-        stdout=subprocess.PIPE,
+        stdout=output,
         text=True,
         start_new_session=True,
     )

@@ -68,7 +68,7 @@ def census(manifest: Manifest, splits: Splits, labels: Labels, echo: Findings) -
         images=len(entries),
         near_copies=len(copies & entries.keys()),
         blanked=sum(bool(entry.blanked) for entry in entries.values()),
-        unsearched=sum(entry.blanked is None for entry in entries.values()),
+        unsearched=manifest.unsearched,
         flaws=_counted(flaw for entry in entries.values() for flaw in entry.flaws),
         rejected=_counted(labels.rejected.values()),
         splits={

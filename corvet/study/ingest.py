@@ -57,7 +57,7 @@ def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
         entries = _with_splits(study, kept, earlier, stored)
         entries |= _rejoin(study, store, Manifest(images=entries, withdrawn=gone))
         problems += [*roster.problems, *_remarks(outcomes, entries)]
-        unsearched = sum(entry.blanked is None for entry in entries.values())
+        unsearched = Manifest(images=entries).unsearched
         if unsearched and study.params.ingest.blank_text:
             note = f"{unsearched} images came while blank_text was off, and keep any burnt-in text"
             problems.append(Problem(study.params_file.name, note, refused=False))

@@ -62,6 +62,11 @@ class Manifest(Record):
     def synthetic(self) -> bool:
         return any(entry.synthetic for entry in self.images.values())
 
+    @property
+    def unsearched(self) -> int:
+        """Images that keep any burnt-in text."""
+        return sum(entry.blanked is None for entry in self.images.values())
+
     def patients(self) -> dict[str, list[str]]:
         images = defaultdict(list)
         for image, entry in self.images.items():

@@ -16,6 +16,8 @@ from corvet.study.manifest import Manifest, Withdrawn
 from corvet.study.store import Store, open_store
 from corvet.study.striking import strike_from_records
 
+CLAIMS = "FROM claims JOIN submissions ON submission = submissions.number"
+
 
 @dataclass
 class Removal:
@@ -35,7 +37,8 @@ def plan(study: Study, reference: str, site: str) -> Removal:
         ids = {name for image in images for name in manifest.images[image].patient_ids}
         imprints = {image: manifest.images[image].imprint for image in images}
         removal = Removal(Withdrawn(images=imprints, patients=sorted(ids), requests=images))
-        for origin, is_theirs in _mentions(store, key, manifest, removal):
+        removal.rows = _rows_naming(store, key, manifest, ids)
+        for origin, is_theirs in _mentions(store, removal):
             origins[is_theirs].add(origin)
         files = [file for file in listing(store) if file.origin in origins[True]]
     removal.files = [file for file in files if file.origin not in origins[False]]
@@ -44,11 +47,20 @@ def plan(study: Study, reference: str, site: str) -> Removal:
     return removal
 
 
-def _mentions(
-    store: Store, key: Key, manifest: Manifest, removal: Removal
-) -> Iterator[tuple[str, bool]]:
+def _rows_naming(store: Store, key: Key, manifest: Manifest, ids: set[str]) -> list[int]:
+    known = {name for entry in manifest.images.values() for name in entry.patient_ids}
+    query = f"SELECT claims.number, reference, site {CLAIMS} WHERE kind IN ('patient', 'exam')"
+    sites = manifest.sites()
+    return [
+        number
+        for number, name, place in store.execute(query)
+        if ids.issuperset(key.patients(place, name, sites=sites, known=known))
+    ]
+
+
+def _mentions(store: Store, removal: Removal) -> Iterator[tuple[str, bool]]:
     """Each time that a file speaks of someone, and whether that is the patient."""
-    images, ids, sites = removal.gone.images, set(removal.gone.patients), manifest.sites()
+    images, rows = removal.gone.images, set(removal.rows)
     sources = store.execute(
         "SELECT origin, image, site, patient, institution FROM sources"
     ).fetchall()
@@ -59,16 +71,8 @@ def _mentions(
             image in images
             or (not image and is_id(plain_name(name)) and (place, name, tag) in own),
         )
-    known = {name for entry in manifest.images.values() for name in entry.patient_ids}
-    query = (
-        "SELECT claims.number, origin, kind, reference, site, image "
-        "FROM claims JOIN submissions ON submission = submissions.number"
-    )
-    for number, origin, kind, name, place, image in store.execute(query):
-        by_id = kind in ("patient", "exam")
-        named = by_id and ids.issuperset(key.patients(place, name, sites=sites, known=known))
-        removal.rows += [number] * named
-        yield origin, named or image in images
+    for number, origin, image in store.execute(f"SELECT claims.number, origin, image {CLAIMS}"):
+        yield origin, number in rows or image in images
     # A row that was refused may be anybody's.
     yield from (
         (o, False) for (o,) in store.execute("SELECT origin FROM submissions WHERE NOT clean")

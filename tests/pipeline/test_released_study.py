@@ -1,5 +1,6 @@
 """What a released study holds, and what makes it stale."""
 
+import csv
 import json
 import os
 import shutil
@@ -255,6 +256,22 @@ def test_predict_gives_no_number_for_what_is_not_a_dog(released, home, tmp_path)
     assert len((out / "predictions.csv").read_text().splitlines()) == 5
     overlays = corvet(tmp_path, "predict", out, *arguments[2:4], check=False).stderr
     assert overlays.count("an overlay that Corvet drew") == 3
+
+
+def test_a_second_predict_keeps_the_results_of_another_film_of_that_name(released, home, tmp_path):
+    films = [tmp_path / patient / "IM1.png" for patient in "ab"]
+    for n, path in enumerate(films, 1):
+        path.parent.mkdir()
+        path.symlink_to(home / SECRET / "images" / f"synthetic-000{n}.png")
+    found = [
+        predictions(released, path, "--model", "candidate", "--out", tmp_path / "out")[0]
+        for path in (*films, films[0])
+    ]
+    with (tmp_path / "out" / "predictions.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [float(row["vhs"]) for row in rows] == [round(a["indices"]["vhs"], 4) for a in found[:2]]
+    for path, name in zip(films, ("IM1.page.html", "IM1.page2.html"), strict=True):
+        assert str(path) in (tmp_path / "out" / "pages" / name).read_text()
 
 
 def test_the_scorers_table_has_a_value_for_every_image(released, home, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from corvet.errors import CorvetError
 from corvet.labels.consensus import Labels
 from corvet.labels.formats.saves import Work
+from corvet.overview.tally import tally
 from corvet.review.access import Person
 from corvet.review.desk import Desk, Wish
 from corvet.study.audit import study_audit
@@ -49,6 +50,16 @@ def test_two_readers_share_the_work_and_see_nothing_of_each_other(bench, raw):
     useful = [task.image for task in given[ANA] if task.shown == "prelabel"]
     assert useful == sorted(useful, reverse=True)
     assert len(bench.run().reads()) == 52
+
+
+def test_once_training_can_start_the_queue_serves_the_audit_and_the_test(bench, raw):
+    desk = desk_of(bench, raw, 120, double_share=0.01)
+    for person, count in ((ANA, 20 + 12 + 10), (BO, 12)):
+        for _ in range(count):
+            answer(desk, person, ask(desk, person))
+    counts = tally(bench.run().study)
+    assert (counts.read_twice, counts.test_patients_read >= 10) == (12, True)
+    assert Desk(bench.root).board.count("bo") == 12
 
 
 def test_repeats_wait_their_time_and_change_no_label(bench, raw):
