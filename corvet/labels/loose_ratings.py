@@ -79,7 +79,7 @@ def load_ratings(
 
 
 def _drawn(files: list[tuple[Path, str, AnnotationFile]], protocol: Protocol) -> Iterator[Drawn]:
-    accounts = defaultdict(set)
+    accounts: dict[str, set[str | None]] = defaultdict(set)
     for _, reader, found in files:
         accounts[reader] |= {found.account} - {None}
     for file, reader, found in files:
@@ -91,7 +91,7 @@ def _drawn(files: list[tuple[Path, str, AnnotationFile]], protocol: Protocol) ->
 
 def _told_apart_by_site(rated: list[Rating]) -> list[Rating]:
     """Two clinics may each have a patient 1."""
-    sites = defaultdict(set)
+    sites: dict[str, set[str]] = defaultdict(set)
     for one in rated:
         sites[one.reading.read.image] |= {one.site} - {""}
 

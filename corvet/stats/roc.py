@@ -203,8 +203,8 @@ def _delong(
         if (present := len(np.unique(own))) < MIN_CASES:
             raise CorvetError(f"ROC analysis needs at least {MIN_CASES} patients of each class.")
         sums.append(np.bincount(own, wins - wins.mean(), count))
-        variance += present / (present - 1) * sums[-1] @ sums[-1]
-    variance += 2 * count / (count - 1) * sums[0] @ sums[1]
+        variance += present / (present - 1) * float(sums[-1] @ sums[-1])
+    variance += 2 * count / (count - 1) * float(sums[0] @ sums[1])
     return float(positive_wins.sum() / pairs), max(0.0, float(variance / pairs**2))
 
 
