@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option(
     "--negative", metavar="VALUE", multiple=True, help="A negative one. By default, all others."
 )
+@click.option("--patient", metavar="COL", help="Whose each row is, where a patient has several.")
 @click.option(
     "--cutoff",
     "cutoffs",
@@ -52,6 +53,7 @@ def command(
     truth: str,
     positive: tuple[str, ...],
     negative: tuple[str, ...],
+    patient: str | None,
     cutoffs: tuple[float, ...],
     plot: Path | None,
     as_json: bool,
@@ -66,7 +68,9 @@ def command(
         positive and {*map(str.casefold, negative)}.isdisjoint(map(str.casefold, positive))
     ):
         raise click.UsageError("--negative needs --positive, with other values.")
-    rows = read_rows(table, scores=scores, truth=truth, positive=positive, negative=negative)
+    rows = read_rows(
+        table, scores=scores, truth=truth, positive=positive, negative=negative, patient=patient
+    )
     report = analyse(rows, cutoffs)
     if plot:
         from corvet.reports import plots

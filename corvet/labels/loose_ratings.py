@@ -92,12 +92,13 @@ def _drawn(files: list[tuple[Path, str, AnnotationFile]], protocol: Protocol) ->
 def _told_apart_by_site(rated: list[Rating]) -> list[Rating]:
     """Two clinics may each have a patient 1."""
     sites: dict[str, set[str]] = defaultdict(set)
+    images = match_images(one.reading.read.image for one in rated)
     for one in rated:
-        sites[one.reading.read.image] |= {one.site} - {""}
+        sites[images[one.reading.read.image]] |= {one.site} - {""}
 
     def placed(one: Rating) -> Rating:
         read, values = one.reading
-        if len(sites[read.image]) < 2:
+        if len(sites[images[read.image]]) < 2:
             return one
         if not one.site:
             raise CorvetError(

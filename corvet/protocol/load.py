@@ -44,7 +44,11 @@ def _from_file(path: Path) -> Protocol:
     return protocol
 
 
-def _merged(base: Any, given: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(given, dict)):
+def _merged(base: Any, given: Any, depth: int = 2) -> Any:
+    """An index keeps its other keys. An endpoint or a breed's reference is replaced whole."""
+    if not (depth and isinstance(base, dict) and isinstance(given, dict)):
         return given
-    return base | {key: _merged(base.get(key), value) for key, value in given.items()}
+    return base | {
+        key: _merged(base.get(key), value, depth - (key != "indices"))
+        for key, value in given.items()
+    }

@@ -12,12 +12,13 @@ from corvet.arrays import Floats
 from corvet.documents import Document
 from corvet.errors import BadFileError, CorvetError
 from corvet.stats import roc
-from corvet.tables import SUBJECTS, Table, is_missing, is_summary, quoted, read_table
+from corvet.tables import Table, is_missing, quoted, read_table, summaries
 
 TRUTHS = {
     **dict.fromkeys(("1", "true", "yes", "y", "positive", "pos"), 1.0),
     **dict.fromkeys(("0", "false", "no", "n", "negative", "neg"), 0.0),
 }
+SUBJECTS = ("patient", "subject", "id", "image")
 UNKNOWN = {"unknown", "?", "not done", "pending"}
 OPTIMISM = (
     "Youden's sensitivity and specificity are measured on the rows that chose the cutoff, "
@@ -74,19 +75,21 @@ def read_rows(
     truth: str,
     positive: Sequence[str],
     negative: Sequence[str],
+    patient: str | None,
 ) -> Rows:
-    table, notes = read_table(path, columns=[*scores, truth]), []
-    used = {table.heading(name) for name in (*scores, truth)}
-    present = (name for name in (*SUBJECTS[1:], SUBJECTS[0]) if name in table)
-    subject = next((name for name in present if table.heading(name) not in used), None)
-    names = table.text(subject) if subject else [""] * len(table)
-    words = [
-        "" if is_summary(n) else _word(w) for n, w in zip(names, table.text(truth), strict=True)
-    ]
+    table, notes = read_table(path, columns=[*scores, truth, *filter(None, [patient])]), []
+    subject = table.first_heading(*([patient] if patient else SUBJECTS))
+    subject = None if subject in map(table.heading, (*scores, truth)) else subject
+    names, sites = (
+        table.text(one) if one else [""] * len(table)
+        for one in (subject, table.first_heading("site"))
+    )
+    if totals := summaries(names):
+        notes.append(f"Left out as totals: {', '.join(map(quoted, sorted(totals)))}.")
+    words = ["" if n in totals else _word(w) for n, w in zip(names, table.text(truth), strict=True)]
     classes = _truth(table, truth, words, [*map(_word, positive)], [*map(_word, negative)])
     if positive:
         notes.append(_negatives_note(words, classes))
-    sites = table.text("site") if "site" in table else [""] * len(table)
     keys = [
         repr(row if is_missing(name) else (site.casefold(), name.casefold()))
         for row, (site, name) in enumerate(zip(sites, names, strict=True))
@@ -94,7 +97,7 @@ def read_rows(
     distinct, patients = np.unique(keys, return_inverse=True)
     if len(distinct) < len(table):
         notes.append(
-            f"The rows are of {len(distinct)} patients. Intervals and tests allow for that."
+            f"By {subject}, there are {len(distinct)} patients. The intervals allow for that."
         )
     return Rows(
         path, {name: table.numbers(name) for name in scores}, classes, patients.astype(float), notes

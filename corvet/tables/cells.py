@@ -38,9 +38,10 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
-def is_summary(cell: str) -> bool:
-    """Whether it heads a row of totals."""
-    return name_key(cell) in _SUMMARIES
+def summaries(names: Iterable[str]) -> set[str]:
+    """Those that head a row of totals. With no other such row, Max is a dog."""
+    found = {name for name in set(names) if name_key(name) in _SUMMARIES}
+    return found if set(map(name_key, found)) - {"max", "min"} else set()
 
 
 @lru_cache(maxsize=4096)

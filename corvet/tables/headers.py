@@ -8,32 +8,9 @@ from corvet.tables.cells import name_key, proven_marks, quoted
 from corvet.tables.layouts import Layout, Row, read_layouts
 
 _PATIENT, _NUMBER = ("patient", "dog", "animal", "pet", "case"), ("id", "no", "number")
-SUBJECTS = ("image", "patient", "case", "subject", "id")  # the columns that say what a row is of
 ALIASES = (
-    (
-        "image",
-        "file",
-        "filename",
-        "image_name",
-        "image_id",
-        "image_file",
-        "image_path",
-        "path",
-        "radiograph",
-        "film",
-    ),
-    (
-        "reader",
-        "rater",
-        "observer",
-        "annotator",
-        "reader_id",
-        "reader_name",
-        "rater_id",
-        "vet",
-        "veterinarian",
-        "radiologist",
-    ),
+    ("image", "file", "filename", "image_name", "image_id", "image_file", "image_path", "path"),
+    ("reader", "rater", "observer", "annotator", "reader_id", "reader_name", "rater_id"),
     ("landmark", "point", "keypoint", "landmark_name", "point_name", "region"),
     ("session", "occasion", "reading"),
     ("patient", "mrn", "dog", *(f"{who}_{what}" for who in _PATIENT for what in _NUMBER)),
@@ -115,13 +92,19 @@ def missing_columns(path: Path, header: Row, missing: Sequence[str]) -> BadFileE
     )
 
 
+def _is_footnote(row: Row, width: int) -> bool:
+    """A sentence, and no row of data under another delimiter."""
+    text = row.cells[0]
+    return len(row.cells) == 1 and " " in text and max(map(text.count, ",;\t")) < width - 1
+
+
 def fitted(path: Path, header: Row, rows: list[Row], delimiter: str | None) -> list[Row]:
     """In text, a row of another length may have its values under the wrong names."""
     width = max(position for position, name in enumerate(header.cells, 1) if name)
-    while delimiter and width > 2 and rows and len(last := rows[-1].cells) == 1 and " " in last[0]:
-        rows.pop()  # a footnote
     if delimiter is None:
         return [Row(line, (cells + [""] * width)[:width]) for line, cells in rows]
+    while width > 2 and rows and _is_footnote(rows[-1], width):
+        rows.pop()
     longest = len(header.cells)
     # Some programs end every row but the header with a delimiter. With commas, a 10,5 that lacks
     # its quotes looks the same, unless a decimal point shows that the file has no such numbers.

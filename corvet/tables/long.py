@@ -1,5 +1,6 @@
 """Read a long table, with a row for each measure and its value, as a wide one."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def widened(path: Path, header: Row, rows: list[Row]) -> tuple[Row, list[Row], L
             raise BadFileError(path, f"lines {first.line} and {row.line} {problem}")
     if len(names) > MAX_MEASURES:
         raise BadFileError(path, f"has over {MAX_MEASURES} measures. Keep the ones that are used")
+    carried = [at for at in carried if not find_column(list(names.values()), header.cells[at])]
     fixed, wide, lines = keys + carried, list[Row](), Lines()
     for number, group in enumerate(groups.values()):
         first = next(iter(group.values()))
@@ -56,11 +58,15 @@ def widened(path: Path, header: Row, rows: list[Row]) -> tuple[Row, list[Row], L
     return Row(header.line, [*(header.cells[at] for at in fixed), *names.values()]), wide, lines
 
 
+def _plain(cell: str) -> str:
+    return re.sub(r"[.,]0+$", "", cell.casefold())
+
+
 def _carried(path: Path, header: Row, rows: Collection[Row], at: int) -> str:
     """People often fill such a cell on one row only."""
     filled = [row for row in rows if not is_missing(row.cells[at])] or [*rows][:1]
     for row in filled:
-        if row.cells[at].casefold() != filled[0].cells[at].casefold():
+        if _plain(row.cells[at]) != _plain(filled[0].cells[at]):
             problem = f"give two values of {quoted(header.cells[at])}. Make them the same"
             raise BadFileError(path, f"lines {filled[0].line} and {row.line} {problem}")
     return filled[0].cells[at]

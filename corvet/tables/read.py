@@ -56,6 +56,11 @@ class Table:
         """What the file calls this column."""
         return self._header.cells[self._position(column)]
 
+    def first_heading(self, *columns: str) -> str | None:
+        """Of a column that only helps, where two of one meaning are no fault."""
+        found = (at for column in columns for at in find_column(self._header.cells, column))
+        return next((self._header.cells[at] for at in found), None)
+
     def text(self, column: str) -> list[str]:
         position = self._position(column)
         return [row.cells[position] for row in self._rows]

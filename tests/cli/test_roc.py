@@ -99,3 +99,13 @@ def test_repeating_each_dogs_row_makes_nothing_surer(tmp_path):
             [score["low"], score["cutoffs"][0]["specificity"]["low"], report["comparisons"][0]["p"]]
         )
     assert reports[1] == pytest.approx(reports[0])
+
+
+def test_max_is_a_dog(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "dog,case no,vhs,echo\nMax,1,9,1\nA,2,11,1\nB,3,10,0\nC,4,8,0\n"
+    )
+    (tmp_path / "u.csv").write_text("dog,vhs,echo\nMax,9,1\nA,11,1\nB,10,0\nC,8,0\n")
+    for name in ("t.csv", "u.csv"):
+        report = json.loads(run(tmp_path / name, "--score", "vhs", "--truth", "echo", "--json"))
+        assert report["scores"]["vhs"]["auc"] == 0.75

@@ -107,6 +107,7 @@ def test_coordinates_are_never_taken_for_indices(load):
         "image,reader,measure,value\n1,ann,VHS,9\n1,bob,vhs,10\n",
         "Film,Vet,VHS,Age,Region\n1,Ann,9,3,north\n1,Bob,10,3,north\nRead in March\n",
         "image,VHS Ann (session 1),VHS Ann (session 2),VHS Bob (session 1)\n1,9,8,10\n",
+        "patient,vet,Ann,Bob\n1,Smith,9,10\n",
         "image,Ann 1,Ann 2,Bob 1,Bob 2,VHS cutoff\n1,9,9.2,10,11,10.5\n",
     ],
 )
@@ -119,6 +120,7 @@ def test_wide_and_long_tables_say_the_same(load, text):
     [
         ("Vet 1,Vet 2", ["vet 1", "vet 2"]),
         ("Radiologist,Resident", ["radiologist", "resident"]),
+        ("Obs1,Obs2", ["obs1", "obs2"]),
         ("VHS Ann,VHS Dr Low", ["ann", "dr low"]),
     ],
 )

@@ -58,3 +58,14 @@ def test_a_faulty_protocol_names_file_and_fault(tmp_path, old, new, message):
     (path := tmp_path / "own.yaml").write_text(BUILT_IN["vhs"].read_text().replace(old, new))
     with pytest.raises(CorvetError, match=f"own.yaml.*{message}"):
         load_protocol(str(path))
+
+
+def test_an_extension_changes_one_key_of_an_index_and_a_whole_endpoint(tmp_path):
+    text = "extends: vhs\nindices: {vhs: {bias_tolerance: 0.3}}\nendpoints: {both: {la_ao: 1.5}}\n"
+    (path := tmp_path / "own.yaml").write_text(text)
+    own = load_protocol(str(path))
+    assert (own.main.bias_tolerance, own.main.scale, own.endpoints["both"]) == (
+        0.3,
+        6,
+        {"la_ao": 1.5},
+    )

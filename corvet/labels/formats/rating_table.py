@@ -15,9 +15,11 @@ from corvet.labels.readings import Reading
 from corvet.labels.reads import Read
 from corvet.names import plain_name
 from corvet.protocol.model import Index
-from corvet.tables import SUBJECTS, Table, has_columns, is_summary, quoted, read_table
+from corvet.tables import Table, has_columns, name_key, quoted, read_table, summaries
 from corvet.vocabulary import words
 
+SUBJECTS = ("image", "patient", "case", "subject", "id", "radiograph", "film")
+VETS = ("vet", "veterinarian", "radiologist")
 STRAYS = 0.2  # of a column. With more impossible values than this, it is on a scale of its own.
 
 
@@ -43,37 +45,41 @@ def read(
     if not indices and "x" in table and "y" in table:
         # Agreement on coordinates is always high: it mostly measures where the patient lies.
         raise BadFileError(file, "x and y come with no column named landmark. Add or rename one")
-    # A column called Radiologist may hold their ratings, and not names.
-    signed = "reader" in table and not (
-        table.is_numeric("reader") and (table.numbers("reader") % 1 > 0).any()
-    )
-    naming = *SUBJECTS, "site", "session", *["reader"] * signed
+    signed = "reader" if "reader" in table else _vets(table, subject) if indices else None
+    naming = *SUBJECTS, "site", "session", "reader"
     names = {table.heading(name) for name in naming if name in table}
     others = [column for column in table.columns if column not in names]
     if signed:
-        indices = [*chosen] or indices or (_scores(table, others, notes) if any_column else [])
-        columns = [Column(index, index) for index in indices]
-    elif indices and not chosen:
+        named = [name_key(one) if name_key(one) in known else one for one in chosen]
+        indices = named or indices or (_scores(table, others, notes) if any_column else [])
+    if signed or (indices and not chosen):
         columns = [Column(index, index) for index in indices]
     else:
         columns = reader_columns(table, others, list(known), chosen=chosen, notes=notes)
+    readers = table.text(signed) if signed else [reader] * len(table)
     if not columns:
         raise BadFileError(
             file,
             "no column of ratings. Give one row a rating, with the columns image, reader and "
             f"an index such as {' or '.join(known)}",
         )
-    if summaries := sorted(set(filter(is_summary, table.text(subject)))):
-        notes.append(f"the rows {', '.join(map(quoted, summaries))} are left out, as summaries")
+    if totals := sorted(summaries(table.text(subject))):
+        notes.append(f"the rows {', '.join(map(quoted, totals))} are left out, as summaries")
     rated: list[Rating] = []
     for column in columns:
         values = table.numbers(column.heading)
         if blank := np.isnan(values).sum():
             notes.append(f"{blank} of the {len(table)} rows left out, as {column.heading} is blank")
-        values[np.isin(table.text(subject), summaries)] = np.nan
+        values[np.isin(table.text(subject), totals)] = np.nan
         _check_possible(table, column.heading, values, known.get(column.index_name))
-        rated += _ratings(table, subject, column, reader, values)
+        rated += _ratings(table, subject, column, readers, values)
     return rated
+
+
+def _vets(table: Table, subject: str) -> str | None:
+    """Such a column may name who referred the dog. It names readers where a dog has two rows."""
+    repeats = len(set(table.text(subject))) < len(table) and "session" not in table
+    return table.first_heading(*VETS) if repeats else None
 
 
 def _scores(table: Table, columns: list[str], notes: list[str]) -> list[str]:
@@ -85,21 +91,23 @@ def _scores(table: Table, columns: list[str], notes: list[str]) -> list[str]:
 
 def _check_possible(table: Table, heading: str, values: Floats, index: Index | None) -> None:
     """One 105 for 10.5, or -99 for a blank, takes an ICC from 0.9 to 0."""
-    if index:
-        strays = np.flatnonzero(
-            (values < index.plausible[0] / 2) | (values > index.plausible[1] * 2)
-        )
-        if 0 < len(strays) <= STRAYS * np.isfinite(values).sum():
-            problem = f"cannot be a {index.title}. Correct it, or leave it blank"
-            raise table.fault(int(strays[0]), heading, problem)
+    if not index:
+        return
+    low, high = index.plausible
+    strays = (values < low / 2) | (values > high * 2)
+    if strays.sum() > STRAYS * np.isfinite(values).sum():
+        strays = (values <= 0) & (low > 0)
+    if strays.any():
+        problem = f"cannot be a {index.title}. Correct it, or leave it blank"
+        raise table.fault(int(strays.argmax()), heading, problem)
 
 
 def _ratings(
-    table: Table, subject: str, column: Column, reader: str, values: Floats
+    table: Table, subject: str, column: Column, readers: list[str], values: Floats
 ) -> Iterator[Rating]:
-    readers, sessions, sites = (
+    sessions, sites = (
         table.text(name) if name in table else [default] * len(table)
-        for name, default in (("reader", reader), ("session", column.session), ("site", ""))
+        for name, default in (("session", column.session), ("site", ""))
     )
     rows = zip(readers, table.text(subject), sessions, sites, values.tolist(), strict=True)
     for row, (who, image, session, site, value) in enumerate(rows):
@@ -107,7 +115,8 @@ def _ratings(
             continue
         who = column.reader or who
         if not (who and image):
-            raise table.fault(row, subject if who else "reader", "is blank. Fill in every row")
+            blank = subject if who else table.first_heading("reader", *VETS) or "reader"
+            raise table.fault(row, blank, "is blank. Fill in every row")
         if not (purpose := purpose_of(session)):
             place = "session" if "session" in table else column.heading
             raise table.fault(row, place, f"is of no known session. {SESSIONS}")

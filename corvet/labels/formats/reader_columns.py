@@ -1,7 +1,7 @@
 """Which columns of a wide table are readers'. One wrong column ruins an ICC."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,8 +16,11 @@ NO_READER = set(
     "age weight kg lb bw date year mean average avg median consensus diff difference sd "  # noqa: SIM905
     "la ao lvidd lviddn low high no nr number row n model ai predicted cutoff threshold".split()
 )
-# Those that mark a person, and that are no name when a number follows.
-PERSON = {"dr", "vet", "reader", "rater", "observer", "judge", "radiologist", "expert"}
+# Numbered, these are different people.
+ROLES = set(
+    "dr vet reader rater observer obs judge radiologist cardiologist expert specialist "  # noqa: SIM905
+    "resident student intern clinician operator examiner annotator novice junior senior".split()
+)
 _SESSION = re.compile(r"(.*?) ?\b(session|reading|read|round|occasion)? ?\b(\d)")
 APART = 1.25  # the ratio of two columns' medians, past which they may not measure one thing
 
@@ -45,6 +48,9 @@ def reader_columns(
     if chosen or (not columns and len(usable) > 1):
         indexed = {one.heading for one in columns}
         columns += [Column(name, known[0], name) for name in usable if name not in indexed]
+    columns = _with_sessions(columns)
+    if repeats := [quoted(one.heading) for one in columns if one.session == "2"]:
+        notes.append(f"{', '.join(repeats)} are taken as repeats of the same readers")
     if columns and not chosen:
         _check_alike(table, columns)
         taken = [one.heading for one in columns]
@@ -52,7 +58,7 @@ def reader_columns(
         if others := [quoted(name) for name in offered if name not in taken]:
             note += f", and not {', '.join(others)}"
         notes.append(f"{note}. --column names them yourself")
-    return _with_sessions(columns)
+    return columns
 
 
 def _words(name: str) -> list[str]:
@@ -85,14 +91,15 @@ def _check_alike(table: Table, columns: list[Column]) -> None:
 
 
 def _with_sessions(columns: list[Column]) -> list[Column]:
-    """`Ann 1` and `Ann 2` are one reader's sessions. `Vet 1` and `Vet 2` are two readers."""
+    """Sessions are called so, or else are 1 and 2 after each of several people's names."""
     found = [_SESSION.fullmatch(" ".join(_words(one.reader or ""))) for one in columns]
-    stems = Counter((one.index_name, f[1]) for one, f in zip(columns, found, strict=True) if f)
-
-    def parted(one: Column, parts: re.Match[str] | None) -> Column:
-        if not parts or parts[1] in PERSON or len(parts[1]) < 2:
-            return one
-        alone = stems[one.index_name, parts[1]] in (1, len(columns))
-        return one if alone and not parts[2] else one._replace(reader=parts[1], session=parts[3])
-
-    return list(map(parted, columns, found))
+    numbers = defaultdict(set)
+    for parts in filter(None, found):
+        numbers[parts[1]].add(parts[3])
+    paired = {name for name, own in numbers.items() if own == {"1", "2"} and name not in ROLES}
+    return [
+        one._replace(reader=parts[1], session=parts[3])
+        if parts and parts[1] and (parts[2] or (parts[1] in paired and len(paired) > 1))
+        else one
+        for one, parts in zip(columns, found, strict=True)
+    ]
