@@ -19,7 +19,7 @@ from corvet.tables.cells import ExactNumber, cleaned
 
 MAX_TABLE_BYTES = 50_000_000  # of a workbook, once unpacked
 MAX_SHEET_CELLS = 5_000_000
-HEADER_WITHIN_ROWS = 50
+HEADER_WITHIN_ROWS, HEADER_WITHIN_LETTERS = 50, 500_000
 
 
 class Row(NamedTuple):
@@ -72,7 +72,8 @@ def _text_layouts(path: Path, text: str) -> list[Layout]:
 
 def _head(path: Path, text: str, delimiter: str) -> list[Row]:
     # Not strict, since good quoting looks broken under the wrong delimiter.
-    return list(islice(_split(path, text, delimiter, strict=False), HEADER_WITHIN_ROWS))
+    rows = _split(path, text[:HEADER_WITHIN_LETTERS], delimiter, strict=False)
+    return list(islice(rows, HEADER_WITHIN_ROWS))
 
 
 def _split(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
