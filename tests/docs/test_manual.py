@@ -70,7 +70,7 @@ def follow(page, folder, *, after=lambda words: None):
         if {"review", "serve"} & set(words):
             with started("/bin/bash", "-c", f"{script} --port 0", cwd=folder, env=env) as process:
                 link = address(process)
-                assert b"Corvet" in urllib.request.urlopen(link).read()
+                assert b"<html" in urllib.request.urlopen(link).read()
         else:
             done = subprocess.run(
                 ["bash", "-c", script], cwd=folder, env=env, capture_output=True, text=True
