@@ -79,7 +79,7 @@ def read_rows(
 ) -> Rows:
     table, notes = read_table(path, columns=[*scores, truth, *filter(None, [patient])]), []
     subject = table.first_heading(*([patient] if patient else SUBJECTS))
-    subject = None if subject in map(table.heading, (*scores, truth)) else subject
+    subject = None if subject in [table.heading(one) for one in (*scores, truth)] else subject
     names, sites = (
         table.text(one) if one else [""] * len(table)
         for one in (subject, table.first_heading("site"))
