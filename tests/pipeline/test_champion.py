@@ -73,7 +73,7 @@ def test_the_worse_is_refused_and_the_server_follows_each_change(copy, dog):
     assert find_version(study, "2").tags["rollback_reason"] == "it is worse"
     (paired,) = json.loads(corvet(copy, "models", "2", "champion", "--json").stdout)["paired"]
     assert paired["difference"][0] > 0
-    assert "champion, synthetic" in corvet(copy, "models").stdout
+    assert "champion synthetic" in corvet(copy, "models").stdout
 
 
 def test_the_server_refuses_what_is_past_its_limits_and_shows_a_page(released, dog, tmp_path):
