@@ -27,12 +27,12 @@ def main() -> None:
     model, files = Model(options.model), find_images([options.images])[:40]
 
     ours = partial(measure_file, model)
-    threaded = partial(measure_file, Model(options.model, threads=os.cpu_count() or 1))
-    print(f"On {os.cpu_count()} cores: one film at a time, and a folder")
+    threaded = partial(measure_file, Model(options.model, threads=os.process_cpu_count() or 1))
+    print(f"On {os.process_cpu_count()} cores: one film at a time, and a folder")
     print(f"Corvet: {alone(threaded, files):.0f}, {together(ours, files):.0f}")
     for title, block in (("all four blocks", 4), ("cut after the second block", 2)):
         rvt = eager_rvt(model, block)
-        torch.set_num_threads(os.cpu_count() or 1)
+        torch.set_num_threads(os.process_cpu_count() or 1)
         one = alone(rvt, files[:12])
         torch.set_num_threads(1)
         print(f"RVT, {title}: {one:.0f}, {min(one, together(rvt, files[:12])):.0f}")

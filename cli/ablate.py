@@ -48,7 +48,7 @@ def command(folder: Path, groups: tuple[str, ...], out: Path | None, as_json: bo
         raise CorvetError(f"These failed, for the reasons above: {'; '.join(failed)}.")
 
 
-def _show(results: list["Result"]) -> None:
+def _show(results: list[Result]) -> None:
     found = {key for result in results for key in result.metrics or {}}
     columns = {
         f"{cohort} {name}": (key, style)

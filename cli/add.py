@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 )
 @click.pass_obj
 def command(
-    folder: Path, paths: tuple[Path, ...], reader: str | None, site: str, split: "Split | None"
+    folder: Path, paths: tuple[Path, ...], reader: str | None, site: str, split: Split | None
 ) -> None:
     """Copy images, annotations and tables into the inbox."""
     from corvet.names import plain_name

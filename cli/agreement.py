@@ -95,7 +95,7 @@ def command(
     click.echo(f"The whole audit is in {page}." if page else "--html FILE writes the whole audit.")
 
 
-def _audit_study(folder: Path, page: Path | None) -> tuple["Audits", "Remarks"]:
+def _audit_study(folder: Path, page: Path | None) -> tuple[Audits, Remarks]:
     from corvet.errors import Remark
     from corvet.overview.status import status
     from corvet.study.audit import study_audit
@@ -123,7 +123,7 @@ def _audit_files(
     columns: tuple[str, ...],
     page: Path | None,
     images: Path | None,
-) -> tuple["Audits", "Remarks"]:
+) -> tuple[Audits, Remarks]:
     from corvet.labels.audit import Audits, examine
     from corvet.labels.loose_files import films_named
     from corvet.labels.loose_ratings import load_ratings
@@ -149,7 +149,7 @@ def _audit_files(
     return Audits(kinds=kinds), {"refused": loose.refusals, "notes": loose.notes}
 
 
-def _show_audit(audit: "Audit") -> None:
+def _show_audit(audit: Audit) -> None:
     for name, result in audit.indices.items():
         _show(name, result)
     if audit.within:
@@ -164,7 +164,7 @@ def _show_audit(audit: "Audit") -> None:
         click.secho(f"Finding: {finding.text}", bold=True)
 
 
-def _show(name: str, result: "Agreement") -> None:
+def _show(name: str, result: Agreement) -> None:
     if result.icc:
         click.echo(f"{name}: {result.n} images, read by {', '.join(result.readers)}")
         show_table(
@@ -186,7 +186,7 @@ def _show(name: str, result: "Agreement") -> None:
         click.echo(f"Sharing no image with another reader: {', '.join(result.uncompared)}")
 
 
-def _pair_row(pair: "Pair") -> tuple[object, ...]:
+def _pair_row(pair: Pair) -> tuple[object, ...]:
     icc, limits = figure(pair.icc.icc) if pair.icc else UNDEFINED, pair.bland_altman
     names = f"{pair.b} minus {pair.a}"
     return names, pair.n, icc, figure(limits.bias), interval(limits.low, limits.high)

@@ -22,7 +22,7 @@ FORMATS = ["labelme", "label-studio", "cvat", "coco", "mat", "csv"]
     help="Each reader's latest reads, the consensus, or the unread films with their pre-labels.",
 )
 @click.pass_obj
-def command(folder: Path, target: Path, form: str, what: "What") -> None:
+def command(folder: Path, target: Path, form: str, what: What) -> None:
     """Write annotations for another tool, with their films, named by id."""
     from corvet.study.export import export
     from corvet.study.folder import Study

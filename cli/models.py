@@ -57,11 +57,11 @@ def command(folder: Path, references: tuple[str, ...], out: Path | None, as_json
         click.echo("No model is registered yet. See `corvet status`.")
 
 
-def _title(version: "Version") -> str:
+def _title(version: Version) -> str:
     return " ".join([*version.aliases, *["synthetic"] * (version.tags["synthetic"] == "true")])
 
 
-def _show(study: "Study", versions: list["Version"], *, as_json: bool) -> None:
+def _show(study: Study, versions: list[Version], *, as_json: bool) -> None:
     from corvet.evaluation.contest import contests
     from corvet.evaluation.results import release_metrics
     from corvet.registry.records import version_folder

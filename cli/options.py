@@ -3,11 +3,9 @@
 import getpass
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 paths_argument = click.argument(
     "paths",
@@ -44,6 +42,8 @@ ignore_tag_option = click.option(
 )
 
 
-def port_option(default: int, name: str = "--port") -> Callable[[Command], Command]:
+def port_option[Command: Callable[..., Any]](
+    default: int, name: str = "--port"
+) -> Callable[[Command], Command]:
     kind = click.IntRange(0, 65535)
     return click.option(name, type=kind, default=default, show_default=True, help="0 takes any.")

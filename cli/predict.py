@@ -74,7 +74,7 @@ def command(
 
         saved = PredictionFolder(out, files, model, f"{reference} ({folder_digest(source)[:8]})")
 
-    def work(file: Path) -> "Measured":
+    def work(file: Path) -> Measured:
         measured = measure_file(model, file, ignore_tags=ignore_tags, breed=breed)
         if saved:
             saved.draw(measured)

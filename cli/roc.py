@@ -90,7 +90,7 @@ def command(
         click.echo(text)
 
 
-def _show_scores(report: "RocReport") -> None:
+def _show_scores(report: RocReport) -> None:
     show_table(
         ("Score", "Rows", "Positive", "AUC", "95% interval"),
         (
@@ -109,7 +109,7 @@ def _show_scores(report: "RocReport") -> None:
     )
 
 
-def _show_cutoffs(report: "RocReport") -> None:
+def _show_cutoffs(report: RocReport) -> None:
     rows = [
         (
             name,
@@ -127,7 +127,7 @@ def _show_cutoffs(report: "RocReport") -> None:
         show_table(("Score", "Given cutoff", "Sensitivity", "Specificity"), rows)
 
 
-def _show_comparisons(report: "RocReport") -> None:
+def _show_comparisons(report: RocReport) -> None:
     if report.comparisons:
         show_table(
             ("DeLong's paired test", "Rows", "z", "p"),

@@ -40,7 +40,7 @@ def command(folder: Path, images: bool, as_json: bool) -> None:
     show_status(found)
 
 
-def _show_catalogue(rows: list["Row"], indices: list[str]) -> None:
+def _show_catalogue(rows: list[Row], indices: list[str]) -> None:
     cells, sited = [], any(row.site for row in rows)
     for row in rows:
         values = [figure(row.indices.get(name), ".4f") for name in indices]
@@ -50,7 +50,7 @@ def _show_catalogue(rows: list["Row"], indices: list[str]) -> None:
     show_table(("Image", "File", *["Site"] * sited, "Split", "Label", *indices), cells)
 
 
-def show_status(found: "Status", *, most: int | None = None) -> None:
+def show_status(found: Status, *, most: int | None = None) -> None:
     click.secho(f"State: {found.state.replace('_', ' ')}", bold=True)
     if found.images:
         splits = ", ".join(f"{count} {name}" for name, count in found.splits.items())

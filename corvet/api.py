@@ -55,27 +55,27 @@ class Study:
         self.folder = _Study(Path(folder)).root
 
     @classmethod
-    def init(cls, folder: Place, *, protocol: str = "vhs") -> "Study":
+    def init(cls, folder: Place, *, protocol: str = "vhs") -> Study:
         from corvet.study.create import create_study
 
         return cls(create_study(Path(folder), protocol=protocol).root)
 
     def add(
-        self, *paths: Place, reader: str = "", site: str = "", split: "Split | None" = None
+        self, *paths: Place, reader: str = "", site: str = "", split: Split | None = None
     ) -> None:
         from corvet.study.inbox import add
 
         given, name = [Path(path) for path in paths], plain_name(reader) or None
         add(_Study(self.folder), given, reader=name, site=plain_name(site), split=split)
 
-    def run(self) -> "Status":
+    def run(self) -> Status:
         """In a process of its own, as Prefect takes its settings once."""
         command = [sys.executable, "-m", "corvet.cli", "-C", str(self.folder), "run"]
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
             raise CorvetError(f"The run failed. {' '.join(self.status().next)}")
         return self.status()
 
-    def status(self) -> "Status":
+    def status(self) -> Status:
         from corvet.overview.status import status
 
         return status(_Study(self.folder))

@@ -6,19 +6,18 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from corvet.errors import CorvetError, PassingError
 from corvet.parallel import in_parallel
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 ADDRESS = "CORVET_RAY_ADDRESS"
 BATCH = 16  # images a task
 
 
-def anywhere(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def anywhere[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
     """`in_parallel`, on the cluster if one is named. `work` may be done twice, if a worker dies."""
     if not (address := os.environ.get(ADDRESS)) or len(items) <= BATCH:
         yield from in_parallel(work, items)
@@ -48,6 +47,8 @@ def anywhere(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[
         ) from None
 
 
-def _batch(work: Callable[[Item], Result], folder: str, items: Sequence[Item]) -> list[Result]:
+def _batch[Item, Result](
+    work: Callable[[Item], Result], folder: str, items: Sequence[Item]
+) -> list[Result]:
     with chdir(folder):
         return list(map(work, items))

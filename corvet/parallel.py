@@ -4,22 +4,22 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from corvet.progress import track
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-WORKERS = min(16, os.cpu_count() or 1)
+WORKERS = min(16, os.process_cpu_count() or 1)
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
+def spread[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], title: str
+) -> Iterator[Result]:
     """`in_parallel`, with its progress shown."""
     return track(in_parallel(work, items), title, total=len(items))
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
     """Results in the order of `items`, computed only a little ahead of their use."""
     with ThreadPoolExecutor(WORKERS) as pool:
         pending: deque[Future[Result]] = deque()

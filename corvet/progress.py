@@ -3,14 +3,11 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 LOG_SECONDS = 20
 
 
-def track(
+def track[Item](
     items: Iterable[Item], title: str, *, total: int, done: int = 0, note: Callable[[], str] = str
 ) -> Iterator[Item]:
     """`done` counts work from before `items`, and `note` gives the latest news."""

@@ -150,8 +150,8 @@ def _subgroups(sample: Sample, score: str, youden: Calls | None) -> Iterator[Sub
         yield Subgroup(
             by=by,
             name=name,
-            positives=truth.sum(),
-            negatives=(~truth).sum(),
+            positives=int(truth.sum()),
+            negatives=int((~truth).sum()),
             auc=roc.auc(sample.values(score)[within], truth) if enough else None,
             youden=cutoffs.score(youden[0][within], youden[1][within], truth)
             if enough and youden

@@ -22,6 +22,7 @@ def benchmark(predictions: list[Prediction], readers: Floats, protocol: Protocol
     if not (classes := protocol.main.classes):
         return figures
     truth, called = classes.number(readers), classes.number(guesses)
+    scores: Floats
     if predictions[0].classes:
         scores = np.array([[one.classes[name] for one in predictions] for name in classes.names])
     else:

@@ -56,7 +56,7 @@ def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
             index=name,
             patients=len(set(owners)),
             refusal_cost=cost,
-            errors=tuple(errors.mean(axis=0)) if own else None,
+            errors=(errors[:, 0].mean(), errors[:, 1].mean()) if own else None,
             difference=mean_by_patient(errors @ [1, -1], owners, LEVEL) if own else None,
         )
     return found

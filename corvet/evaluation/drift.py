@@ -64,7 +64,8 @@ def _each(study: Study, images: list[str], model: Model | None) -> Floats:
 def _looks(pixels: Pixels) -> tuple[float, ...]:
     small = cv2.resize(stretch(pixels), (256, 256), interpolation=cv2.INTER_AREA).astype(np.float32)
     (height, width), detail = pixels.shape, np.abs(cv2.Laplacian(small, -1)).mean()
-    return np.sqrt(height * width), width / height, small.mean(), small.std(), detail
+    looks = np.sqrt(height * width), width / height, small.mean(), small.std(), detail
+    return tuple(map(float, looks))
 
 
 def _differences(names: tuple[str, ...], before: Floats, now: Floats) -> Iterator[str]:

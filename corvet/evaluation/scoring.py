@@ -43,10 +43,10 @@ class Cohort:
     def measured(self, outcome: Outcome) -> bool:
         return self.protocol.main_index in outcome.prediction.indices
 
-    def answered(self) -> "Cohort":
+    def answered(self) -> Cohort:
         return Cohort(self.protocol, list(filter(self.measured, self.outcomes)))
 
-    def independent(self) -> "Cohort":
+    def independent(self) -> Cohort:
         """One answered film a patient, since the intervals take cases to be independent."""
         first = {one.case.patient: one for one in reversed(self.answered().outcomes)}
         return Cohort(self.protocol, list(first.values()))
@@ -196,7 +196,7 @@ def _subgroups(cohort: Cohort) -> Iterator[SubgroupScores]:
             name=name,
             patients=within.sum(),
             refused=within.sum() - len(errors),
-            mae=errors.mean() if len(errors) else None,
+            mae=float(errors.mean()) if len(errors) else None,
             interval=_mae_interval(answered),
         )
 

@@ -29,9 +29,7 @@ class Sample:
     truth: Truth
 
     @classmethod
-    def of(
-        cls, subjects: list[Subject], endpoint: dict[EchoValue, float], *scores: str
-    ) -> "Sample":
+    def of(cls, subjects: list[Subject], endpoint: dict[EchoValue, float], *scores: str) -> Sample:
         found = [(one, one.case.finding.reaches(endpoint)) for one in subjects]
         kept = [
             pair for pair in found if pair[1] is not None and pair[0].scores.keys() >= {*scores}

@@ -61,7 +61,7 @@ def decode(path: Path, *, numbers: bool = False, screen: Screen | None = None) -
         raise BadFileError(path, f"{reason}. Export it as one") from None
     except Image.DecompressionBombError:
         raise too_many_pixels(path) from None
-    except (BadFileError, MemoryError):
+    except BadFileError, MemoryError:
         raise
     except Exception as error:  # damaged files make the decoders raise nearly anything
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())[:200]

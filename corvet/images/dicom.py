@@ -11,16 +11,21 @@ import cv2
 import numpy as np
 from pydicom import Dataset, dcmread, filereader, uid
 from pydicom.encaps import get_frame
+from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply_voi_lut
 from pydicom.pixels.utils import pixel_array
 
 from corvet.arrays import Pixels
 from corvet.errors import BadFileError
+from corvet.images.jpeg_ls import decode_frame
 from corvet.images.limits import MAX_PIXELS, check_shape
 
 MAX_ASPECT = 8  # of a pixel
 # pydicom would take a slower decoder for these.
-DECODERS = {uid.JPEGBaseline8Bit: "pillow"} | dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls")
+DECODERS = {uid.JPEGBaseline8Bit: "pillow"}
+for jpeg_ls in uid.JPEGLSTransferSyntaxes:
+    get_decoder(jpeg_ls).add_plugin("imagecodecs", (decode_frame.__module__, "decode_frame"))
+    DECODERS[jpeg_ls] = "imagecodecs"
 
 # Its complaints quote the tags, which name people.
 warnings.filterwarnings("ignore", module=r"pydicom\b")

@@ -30,7 +30,7 @@ def of_mask(mask: Mask) -> list[Outline]:
     if not width:
         return []
     near = np.pad(mask[top : top + height, left : left + width], 3).astype(np.float32)
-    field = cv2.GaussianBlur(near, (0, 0), SMOOTHING) - 0.5
+    field = np.asarray(cv2.GaussianBlur(near, (0, 0), SMOOTHING), np.float32) - 0.5
     return [ring + np.array([left - 3, top - 3]) for ring in traced(field)]
 
 
@@ -65,8 +65,8 @@ def coverage(outline: Outline, size: int) -> Floats:
 def overlap(found: Outline, wanted: Outline) -> tuple[float, float, float]:
     """Dice, precision and recall."""
     (one, other), _ = _on_one_grid([found, wanted])
-    both, sizes = np.sum(one & other), (max(1, one.sum()), max(1, other.sum()))
-    return float(2 * both / sum(sizes)), float(both / sizes[0]), float(both / sizes[1])
+    both, sizes = int(np.sum(one & other)), (max(1, int(one.sum())), max(1, int(other.sum())))
+    return 2 * both / sum(sizes), both / sizes[0], both / sizes[1]
 
 
 def enclosed(outline: Outline) -> float:

@@ -71,7 +71,8 @@ def align(
 
 
 def nearest_orientation(matrix: Floats) -> Floats:
-    return max(ORIENTATIONS, key=lambda orientation: np.sum(orientation * matrix[:2, :2]))
+    nearest = max(ORIENTATIONS, key=lambda orientation: np.sum(orientation * matrix[:2, :2]))
+    return np.asarray(nearest)
 
 
 def inside(points: Points, shape: tuple[int, ...], *, margin: float = 0.0) -> np.ndarray:

@@ -22,7 +22,7 @@ class Verdict(Record):
     images: int = 0  # that the ICC rests on
     round: int = 1
     excluded: dict[str, str] = {}
-    kinds: dict[Kind, "Verdict"] = {}  # in a study's verdict, the one on each kind of label
+    kinds: dict[Kind, Verdict] = {}  # in a study's verdict, the one on each kind of label
 
     @property
     def open(self) -> bool:

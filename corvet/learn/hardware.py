@@ -62,7 +62,7 @@ def loader_processes(fabric: Fabric, recipe: Recipe) -> int:
     """On a CPU, they would only take cores from the network."""
     if fabric.device.type == "cpu":
         return 0
-    return min(12, max(1, (os.cpu_count() or 1) // recipe.processes - 1))
+    return min(12, max(1, (os.process_cpu_count() or 1) // recipe.processes - 1))
 
 
 def _precision(recipe: Recipe, *, on_gpu: bool) -> Literal["32-true", "16-mixed", "bf16-mixed"]:

@@ -180,7 +180,8 @@ class Trainer:
             outputs, measures = network(views), (network.loss, network.shortfall)
             totals += [measure(outputs, *targets).item() * len(views) for measure in measures]
         network.train()
-        return tuple((totals / len(part.validation)).tolist())
+        loss, shortfall = (totals / len(part.validation)).tolist()
+        return loss, shortfall
 
 
 def plateaus(losses: list[float]) -> int:

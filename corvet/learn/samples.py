@@ -91,7 +91,7 @@ class Samples(Dataset[Sample]):
             middle = spaces.centre((self._size, self._size))
             orientation = spaces.ORIENTATIONS[random.integers(1, len(spaces.ORIENTATIONS))]
             moved = spaces.affine(orientation, middle, middle) @ moved
-        return moved @ matrix
+        return np.asarray(moved @ matrix)
 
     def _load(self, example: Example) -> tuple[Film, Floats]:
         film, close = (

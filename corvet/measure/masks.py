@@ -19,7 +19,7 @@ class SeenMask(NamedTuple):
     to_cells: Floats  # from film space
 
     @classmethod
-    def of(cls, logits: Floats, view: Floats, size: int) -> "SeenMask":
+    def of(cls, logits: Floats, view: Floats, size: int) -> SeenMask:
         return cls(logits, spaces.resizing((size, size), logits.shape) @ view)
 
     def shows(self, points: Points) -> bool:

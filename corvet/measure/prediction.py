@@ -22,7 +22,7 @@ class Prediction(Drawing):
         """Why a number is missing, or empty."""
         return "; ".join(FLAGS[flag] for flag in self.flags or self.region_flags)
 
-    def joined(self, outlined: "Prediction") -> "Prediction":
+    def joined(self, outlined: Prediction) -> Prediction:
         """With what the model of regions says. A film that the landmarks refuse gets no number."""
         update: dict[str, object] = {"regions": outlined.regions}
         if not self.flags:

@@ -166,13 +166,13 @@ class Protocol(Document):
     def kinds(self) -> list[Kind]:
         return list(dict.fromkeys(index.kind for index in self.indices.values()))
 
-    def only(self, kind: Kind) -> "Protocol":
+    def only(self, kind: Kind) -> Protocol:
         """The part that one kind of label needs."""
         indices = {name: index for name, index in self.indices.items() if index.kind == kind}
         kept = {key: getattr(self, key) for key in ("name", "title", "wanted", *_KEYS[kind])}
         return Protocol(indices=indices, **kept)
 
-    def joined(self, regions: "Protocol") -> "Protocol":
+    def joined(self, regions: Protocol) -> Protocol:
         taken = {key: getattr(regions, key) for key in _KEYS["regions"]}
         return self.model_copy(update={"indices": self.indices | regions.indices, **taken})
 

@@ -23,6 +23,7 @@ from corvet.study.lineage import lineage
 # What measuring needs. Corvet's own code travels with the model.
 REQUIREMENTS = (
     "contourpy",
+    "imagecodecs",
     "mlflow",
     "numpy",
     "onnxruntime",
@@ -30,7 +31,6 @@ REQUIREMENTS = (
     "pillow",
     "pydantic",
     "pydicom",
-    "pyjpegls",
     "pylibjpeg",
     "pylibjpeg-libjpeg",
     "pylibjpeg-openjpeg",

@@ -46,11 +46,11 @@ def _share(value: float | None) -> str:
     return "" if value is None else f"{value:.1%}"
 
 
-def _rate(one: "Proportion | None") -> Markup:
+def _rate(one: Proportion | None) -> Markup:
     return _with_interval("{:.1%}", one.value, one.low, one.high) if one else Markup()
 
 
-def _area(one: "Auc | None") -> Markup:
+def _area(one: Auc | None) -> Markup:
     return _with_interval("{:.3f}", one.auc, one.low, one.high) if one else Markup()
 
 

@@ -57,10 +57,11 @@ def roc(lines: list[RocLine], *, title: str) -> Figure:
 def sizes(readers: Floats, model: Floats, fit: SizeFigures, unit: str, *, title: str) -> Figure:
     axes = _axes(title, f"Readers, {unit}", f"Model, {unit}")
     axes.scatter(readers, model, s=18, color=BLUE, alpha=0.7)
-    axes.axline((readers.mean(),) * 2, slope=1, color=GREY, linestyle=":", label="Equal")
+    x, y = float(readers.mean()), float(model.mean())
+    axes.axline((x, x), slope=1, color=GREY, linestyle=":", label="Equal")
     if fit.slope is not None:
         label = f"Slope {fit.slope:.3f}, Pearson {fit.pearson:.3f}"
-        axes.axline((readers.mean(), model.mean()), slope=fit.slope, color=ORANGE, label=label)
+        axes.axline((x, y), slope=fit.slope, color=ORANGE, label=label)
     axes.legend(frameon=False, loc="upper left")
     return _figure(axes)
 

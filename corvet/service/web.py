@@ -110,7 +110,7 @@ async def _upload(request: Request) -> AsyncIterator[tuple[Path, str]]:
                 else:
                     async for chunk in request.stream():
                         file.write(chunk)
-        except (TimeoutError, ClientDisconnect):
+        except TimeoutError, ClientDisconnect:
             raise HTTPException(408, f"An upload must arrive within {UPLOAD_SECONDS} s.") from None
         except ValueError:
             raise HTTPException(400, "The form cannot be read. Send one file.") from None

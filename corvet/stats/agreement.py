@@ -5,7 +5,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +17,7 @@ from corvet.stats.icc import MAIN_FORM, Icc, intraclass, one_way
 
 __all__ = ["MAIN_FORM", "Agreement", "BlandAltman", "Icc", "Pair", "agreement", "bland_altman"]
 
-Ratings: TypeAlias = Mapping[str, Mapping[str, float]]  # by reader, then image
+type Ratings = Mapping[str, Mapping[str, float]]  # by reader, then image
 
 MIN_IMAGES = 3
 LIMIT_SDS = 1.96
@@ -69,7 +68,8 @@ class Agreement(Document):
 def bland_altman(first: ArrayLike, second: ArrayLike) -> BlandAltman:
     """Of `second` minus `first`."""
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    if first.shape != second.shape or first.size < 2 or not np.isfinite([first, second]).all():
+    complete = np.isfinite(first).all() and np.isfinite(second).all()
+    if first.shape != second.shape or first.size < 2 or not complete:
         raise CorvetError("Bland-Altman limits need 2 or more pairs of values, with none missing.")
     bias, sd = float(np.mean(second - first)), float(np.std(second - first, ddof=1))
     reach = LIMIT_SDS * sd

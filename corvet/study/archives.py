@@ -94,7 +94,7 @@ class _Unpacker:
             raise BadFileError(path, f"holds zip files over {MAX_NESTING} deep. Unpack it")
         try:
             archive = zipfile.ZipFile(path)
-        except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+        except zipfile.BadZipFile, ValueError, NotImplementedError, OSError:
             raise BadFileError(path, "not a whole zip file. Copy it again") from None
         with archive:
             for member, target in self._planned(path, archive, folder).items():

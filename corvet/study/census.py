@@ -116,7 +116,8 @@ def _spread(values: Iterable[float | None]) -> Spread | None:
     known = [value for value in values if value is not None]
     if not known:
         return None
-    return Spread(known=len(known), quartiles=tuple(np.percentile(known, [25, 50, 75]).round(2)))
+    low, median, high = np.percentile(known, [25, 50, 75]).round(2)
+    return Spread(known=len(known), quartiles=(low, median, high))
 
 
 def _counted(values: Iterable[str | None]) -> dict[str, int]:

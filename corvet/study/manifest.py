@@ -39,7 +39,7 @@ class Withdrawn(Record):
     patients: list[str] = []
     requests: list[str] = []  # the images that a person named, and that no run found later
 
-    def __or__(self, other: "Withdrawn") -> "Withdrawn":
+    def __or__(self, other: Withdrawn) -> Withdrawn:
         return Withdrawn(
             images=dict(sorted((self.images | other.images).items())),
             patients=sorted({*self.patients, *other.patients}),
@@ -78,7 +78,7 @@ class Manifest(Record):
         given = {entry.site: False for entry in self.images.values() if entry.site}
         return given | dict.fromkeys(self.tagged_sites, True)
 
-    def without(self, images: Container[str]) -> "Manifest":
+    def without(self, images: Container[str]) -> Manifest:
         kept = {image: entry for image, entry in self.images.items() if image not in images}
         return self.model_copy(update={"images": kept})
 

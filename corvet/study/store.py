@@ -3,12 +3,12 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from corvet.errors import BadFileError
 from corvet.study.folder import Study
 
-Store: TypeAlias = sqlite3.Connection
+type Store = sqlite3.Connection
 
 FORMAT = 1
 SCHEMA = f"""

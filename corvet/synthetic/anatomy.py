@@ -48,7 +48,7 @@ def shape_anatomy(rng: np.random.Generator) -> Anatomy:
         spine=spine,
         heart=heart,
         sternum=_sternum_under(heart, clearance=rng.uniform(0.08, 0.3) + 0.25 * max(-barrel, 0)),
-        cupula=heart.outline[:, 0].max() + rng.uniform(-0.15, 0.9),
+        cupula=float(heart.outline[:, 0].max()) + rng.uniform(-0.15, 0.9),
         shoulder=shoulder,
         elbow=shoulder + heading(rng.uniform(88, 135)) * rng.uniform(6.5, 8),
         fat=rng.beta(1.6, 2.4),

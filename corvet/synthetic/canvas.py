@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from corvet.synthetic.anatomy import Anatomy
 from corvet.synthetic.geometry import rotation
 
 # Rows by columns of float32, in which 1 is about the attenuation of a dog's whole width.
-Layer: TypeAlias = NDArray[Any]
+type Layer = NDArray[Any]
 
 SIDES = (450, 900)
 SUBPIXEL_BITS = 4
@@ -30,9 +30,9 @@ class Canvas:
 
     def project(self, points: Floats) -> Floats:
         """To pixels, with the centre of the top left one at (0, 0)."""
-        return (points @ rotation(self.degrees) - self.corner) * self.scale - 0.5
+        return np.asarray((points @ rotation(self.degrees) - self.corner) * self.scale - 0.5)
 
-    def halved(self) -> "Canvas":
+    def halved(self) -> Canvas:
         return Canvas(self.width // 2, self.height // 2, self.degrees, self.scale / 2, self.corner)
 
     def fill(self, outlines: Iterable[Floats], *, blur: float = 0) -> Layer:

@@ -11,7 +11,7 @@ from corvet.arrays import Floats
 
 def heading(degrees: ArrayLike) -> Floats:
     """Unit vectors: 0 points to the tail and 90 to the sternum."""
-    radians = np.radians(degrees)
+    radians = np.radians(np.asarray(degrees))
     return np.stack([np.cos(radians), np.sin(radians)], axis=-1)
 
 

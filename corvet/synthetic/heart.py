@@ -38,7 +38,7 @@ class Heart:
     def carina(self) -> Floats:
         return np.asarray(self.landmarks[0])
 
-    def placed(self, *, scale: float, carina: Floats) -> "Heart":
+    def placed(self, *, scale: float, carina: Floats) -> Heart:
         return Heart(
             (self.outline - self.carina) * scale + carina,
             (self.landmarks - self.carina) * scale + carina,

@@ -98,7 +98,7 @@ def _workbook_layouts(path: Path, content: str) -> list[Layout]:
             _check_size(path, sum(part.file_size for part in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):  # about styles that openpyxl drops
             sheets = _visible_sheets(path)
-    except (BadFileError, PermissionError):
+    except BadFileError, PermissionError:
         raise
     except Exception:  # a damaged workbook raises errors of zip, zlib, XML and openpyxl alike
         problem = "not a readable workbook. Save it again as .xlsx, with no password"

@@ -2,6 +2,7 @@ import io
 import struct
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -51,6 +52,10 @@ def encoded(source, target, syntax):
     dataset = pydicom.dcmread(source)
     if syntax == uid.JPEGLosslessSV1:
         dataset.PixelData = encapsulate([lossless_jpeg(dataset.pixel_array)])
+    elif syntax == uid.JPEGLSLossless:
+        stream = imagecodecs.jpegls_encode(dataset.pixel_array)
+        # DICOM's stream starts at the frame's header, with no SPIFF header before it.
+        dataset.PixelData = encapsulate([b"\xff\xd8" + stream[stream.index(b"\xff\xf7") :]])
     elif syntax.is_compressed:
         dataset.compress(syntax)
     elif not syntax.is_little_endian:
@@ -145,6 +150,32 @@ def test_each_of_pydicoms_samples_decodes_or_is_refused():
     decoded = {name for name, one in found.items() if one == 2}
     assert decoded >= {"CT_small.dcm", "MR_small_jp2klossless.dcm", "examples_palette.dcm"}
     assert "MR_truncated.dcm" not in decoded
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "MR_small_jpeg_ls_lossless",  # signed
+        "SC_rgb_jls_lossy_line",
+        "SC_rgb_jls_lossy_sample",
+    ],
+)
+def test_jpeg_ls_that_others_encoded_is_read_as_another_decoder_reads_it(name, tmp_path):
+    path = Path(pydicom.__file__).parent / "data" / "test_files" / f"{name}.dcm"
+    dataset = pydicom.dcmread(path)
+    dataset.decompress(decoding_plugin="pylibjpeg")
+    dataset.save_as(tmp_path / "plain")
+    assert np.array_equal(decode(path).pixels, decode(tmp_path / "plain").pixels)
+
+
+def test_jpeg_ls_of_8_bits_is_read_though_the_tags_allot_16(tmp_path):
+    grey = (RAMP >> 4).astype(np.uint8)
+    dataset = pydicom.dcmread(
+        encoded(dicom(tmp_path / "a", grey), tmp_path / "b", uid.JPEGLSLossless)
+    )
+    dataset.BitsAllocated = 16
+    dataset.save_as(tmp_path / "b")
+    assert np.array_equal(decode(tmp_path / "b").pixels, grey)
 
 
 def test_one_picture_is_the_same_in_each_of_pydicoms_encodings():

@@ -81,7 +81,7 @@ def _content(path: Path) -> bytes:
                 content = member.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadFileError(path, f"{error.strerror}. Check the path") from None
-    except (KeyError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error):
+    except KeyError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error:
         raise BadFileError(path, f"a zip with no readable {cvat.MEMBER}. Unpack it") from None
     if len(content) > MAX_BYTES:
         raise BadFileError(

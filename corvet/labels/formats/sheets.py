@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -19,8 +19,6 @@ from corvet.labels.reads import Drawing, in_order
 from corvet.protocol.model import Protocol
 from corvet.tables import name_key, quoted
 
-Parsed = TypeVar("Parsed")
-
 MAX_CORNERS = 20_000
 CLEARLY = 0.7  # the lines' best directions must have this share of the next best's misfit, or less
 
@@ -31,7 +29,7 @@ class Foreign(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
 
-def validated(path: Path, content: Any, model: type[Parsed], tool: str) -> Parsed:
+def validated[Parsed](path: Path, content: Any, model: type[Parsed], tool: str) -> Parsed:
     try:
         return TypeAdapter(model).validate_python(content)
     except ValidationError as error:
