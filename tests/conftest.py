@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,6 +7,9 @@ from hypothesis import settings
 
 # Each worker keeps to one core. torch reads this when it is imported, which is before any fixture.
 os.environ["OMP_NUM_THREADS"] = "1"
+
+# An ONNX export makes millions of objects, and a sixth of its time would go on looking for cycles.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

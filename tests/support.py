@@ -178,12 +178,20 @@ class Bench:
 
 
 # For params.yaml, where a model is needed and its answers are not.
-UNTRAINED = {"preset": "heatmap", "encoder": "mobilenetv3_small_050", "pretrained": False}
+# The encoder is the default one, which `prepare` does not spend an export on trying.
+UNTRAINED = {"preset": "heatmap", "pretrained": False}
 UNTRAINED |= {"size": 64, "epochs": 0, "min_steps": 2, "zoom": 0}
+
+# For `train`, where its answers need only be near.
+ROUGH = {"size": 128, "epochs": 0, "min_steps": 260, "zoom": 0.3}
+
+# For `promote`, with a rough model and few test patients.
+LENIENT = {"max_index_error": {"vhs": 3}, "max_refusal_rate": 1, "min_coverage": 0}
+LENIENT |= {"min_patients": 5}
 
 
 def tiny_recipe(preset="heatmap", **changes):
-    small = {"encoder": "mobilenetv3_small_050", "pretrained": False, "size": 64, "batch": 4}
+    small = {"encoder": "test_efficientnet", "pretrained": False, "size": 64, "batch": 4}
     if preset == "attention_unet":
         del small["encoder"]
     if preset in ("heatmap", "masks"):

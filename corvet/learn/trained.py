@@ -1,12 +1,13 @@
 """What training hands to the export."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from corvet.arrays import Floats, Points
 from corvet.learn.network import Network
 from corvet.measure.card import Zoom
 
-Checked = tuple[Network, list[Floats]]  # with batches on which to check its export
+Checked = tuple[Network, Sequence[Floats]]  # with batches on which to check its export
 
 
 class Trained(NamedTuple):

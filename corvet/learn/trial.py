@@ -9,7 +9,7 @@ import numpy as np
 
 from corvet.errors import CorvetError
 from corvet.learn.encoders import is_encoder
-from corvet.learn.export import write_onnx
+from corvet.learn.export import Answering, write_onnx
 from corvet.learn.hardware import make_fabric
 from corvet.learn.network import Network
 from corvet.learn.regression import RegressionNetwork
@@ -39,12 +39,14 @@ def _try(
 ) -> None:
     if not is_encoder(encoder):
         raise CorvetError(f"timm has no encoder {encoder!r}. Mend its name in params.yaml.")
+    noise = np.random.default_rng(0).uniform(0, 255, (views, 1, size, size)).astype(np.float32)
     try:
-        with tempfile.TemporaryDirectory() as scratch:
-            noise = np.random.default_rng(0).uniform(0, 255, (views, 1, size, size))
-            write_onnx(build(), Path(scratch) / "trial.onnx", noise.astype(np.float32))
+        network = build()
+        Answering(network).look(noise)  # the exporter would bury a wrong shape in its own report
     except (AssertionError, AttributeError, RuntimeError, TypeError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise CorvetError(
             f"{encoder} cannot serve at {size} pixels ({cause}). Mend {keys} in params.yaml."
         ) from None
+    with tempfile.TemporaryDirectory() as scratch:
+        write_onnx(network, Path(scratch) / "trial.onnx", noise)

@@ -23,6 +23,9 @@ def _network(recipe: AnyRecipe) -> dict[str, object]:
 
 TESTED = [_network(from_preset({"preset": preset})) for preset in ("heatmap", "few_shot")]
 
+# A trial takes seconds to export, and these settings cannot change its outcome.
+TRAINING_ONLY = {"epochs", "min_steps", "learning_rate", "weight_decay", "patience", "seed"}
+
 
 def check_recipe(study: Study, recipe: AnyRecipe) -> None:
     """Try an unfamiliar network or hardware, once."""
@@ -33,7 +36,7 @@ def check_recipe(study: Study, recipe: AnyRecipe) -> None:
         raise BadFileError(study.params_file, reason)
     known = isinstance(recipe, UnetRecipe) or _network(recipe) in TESTED
     usual = known and recipe.device != "cuda" and recipe.workers == 1
-    tried = study.private / "recipes" / digest(recipe.model_dump_json())
+    tried = study.private / "recipes" / digest(recipe.model_dump_json(exclude=TRAINING_ONLY))
     if not usual and not tried.exists():
         sys.stderr.write(f"prepare: trying {recipe.encoder} once, before any work\n")
         from corvet.learn.trial import try_recipe
