@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,12 +11,18 @@ def run(*arguments, study=None):
     return CliRunner().invoke(command, list(map(str, arguments)), obj=study, catch_exceptions=False)
 
 
-@pytest.mark.parametrize(
-    "name", ["shrout_fleiss.csv", "biased_reader.csv", "../ceph/train/points.csv"]
-)
-def test_every_figure_matches_psych(shared, name):
-    expected = json.loads((shared / "statistics" / "expected.json").read_text())[name]
-    report = json.loads(run(shared / "statistics" / name, "--json").stdout)
+def test_every_figure_matches_psych_on_a_simulated_table():
+    assert_matches_psych(Path(__file__).parent / "statistics", "biased_reader.csv")
+
+
+@pytest.mark.parametrize("name", ["shrout_fleiss.csv", "../ceph/train/points.csv"])
+def test_every_figure_matches_psych_on_published_tables(shared, name):
+    assert_matches_psych(shared / "statistics", name)
+
+
+def assert_matches_psych(folder, name):
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    report = json.loads(run(folder / name, "--json").stdout)
     result = report["indices"][expected.pop("index", "vhs")]
     pairs = {f"bland_altman_{p['b']}_minus_{p['a']}": p["bland_altman"] for p in result["pairs"]}
     for key, figures in expected.items():

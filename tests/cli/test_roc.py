@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,8 +24,8 @@ def analyse(tmp_path):
     return analyse
 
 
-def test_every_figure_matches_proc(shared):
-    folder = shared / "statistics"
+def test_every_figure_matches_proc():
+    folder = Path(__file__).parent / "statistics"
     expected = json.loads((folder / "expected.json").read_text())["echo_simulated.csv"]
     options = ["--score", "vhs", "--score", "ahvi", "--truth", "enlarged", "--json"]
     report = json.loads(run(folder / "echo_simulated.csv", *options))

@@ -15,7 +15,7 @@ import pytest
 from corvet.cli.main import main
 from corvet.documents import read_yaml
 from running import address, started
-from support import command, corvet, dicom
+from support import LENIENT, ROUGH, UNTRAINED, command, corvet, dicom, set_params
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -87,7 +87,7 @@ def test_the_readme_and_then_the_tutorial_run_as_written(tmp_path):
     if not (Path(sys.prefix) / "installed").exists():
         pytest.skip("it borrows the environment that `make install` makes")
     # A checkout that has been installed already.
-    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+    for name in ("Makefile", ".python-version", "pyproject.toml", "constraints.txt"):
         os.utime(shutil.copy(ROOT / name, tmp_path), (0, 0))
     (tmp_path / "tests").symlink_to(ROOT / "tests")
     (tmp_path / ".venv").symlink_to(sys.prefix)
@@ -97,6 +97,10 @@ def test_the_readme_and_then_the_tutorial_run_as_written(tmp_path):
 
     def as_people_would(words):
         if "init" in words:
+            # The demo has just trained with its own settings. The next two studies copy these.
+            assert "champion" in corvet(tmp_path / "demo", "status").stdout
+            quick = {"prelabel": UNTRAINED, "train": ROUGH | {"zoom": 0}, "promote": LENIENT}
+            set_params(tmp_path / "demo", **quick)
             shutil.copy(tmp_path / "demo" / "params.yaml", study)
         if "review" in words:
             corvet(study, "add", drawn / "first.csv", drawn / "reviews.csv")

@@ -10,7 +10,7 @@ from corvet.protocol.load import load_protocol
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
 from running import SECRET
-from support import UNTRAINED, command, corvet, reads_table, set_params, table
+from support import ROUGH, UNTRAINED, command, corvet, reads_table, set_params, table
 
 VHS = load_protocol("vhs")
 
@@ -39,11 +39,7 @@ def release(root, home):
     """Run by `corvet run`, with an untouched twin beside it for `dvc repro`."""
     names = list(truth := write_cohort(source := home / SECRET, count=52))
     command("corvet", "init", root)
-    set_params(
-        root,
-        prelabel=UNTRAINED,
-        train={"size": 128, "epochs": 0, "min_steps": 260, "zoom": 0.3},
-    )
+    set_params(root, prelabel=UNTRAINED, train=ROUGH)
     reads = [
         (name, reader.name, reader.read(truth[name], seed=seed))
         for seed, name in enumerate(names[:46])

@@ -16,11 +16,7 @@ from corvet.registry.records import find_version
 from corvet.study.folder import Study
 from corvet.synthetic.cohort import write_cohort
 from running import SECRET, address, predictions, query, server, stages_run, started
-from support import Bench, corvet, dicom, noise, set_params, state
-
-# The test model is rough, and has few test patients.
-LENIENT = {"max_index_error": {"vhs": 3}, "max_refusal_rate": 1, "min_coverage": 0}
-LENIENT |= {"min_patients": 5}
+from support import LENIENT, Bench, corvet, dicom, noise, set_params, state
 
 
 @pytest.fixture

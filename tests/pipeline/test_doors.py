@@ -78,7 +78,6 @@ for arguments in (["stage", "ingest"], ["predict", sys.argv[2], "--json", "--mod
 
 @pytest.mark.slow
 def test_ray_gives_the_same_answers_though_a_worker_is_killed(bench, released, home):
-    pytest.importorskip("ray")
     # Ray listens on every interface, so it is given a network with only loopback.
     alone = "unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"
     if command(*alone, "true", check=False).returncode:

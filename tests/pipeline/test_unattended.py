@@ -14,7 +14,7 @@ from corvet.registry.records import all_versions
 from corvet.study.folder import Study
 from corvet.synthetic.cohort import write_cohort
 from running import SECRET, address, predictions, query, server, stages_run, started, until
-from support import UNTRAINED, command, corvet, reads_table, set_params, state
+from support import LENIENT, UNTRAINED, command, corvet, reads_table, set_params, state
 
 pytestmark = pytest.mark.slow
 
@@ -77,8 +77,9 @@ def test_dropped_files_become_prelabels_and_then_a_candidate(bench, raw, hook):
 
 
 def test_a_team_shares_s3_mlflow_and_a_worker(copy, home, tmp_path):
-    pytest.importorskip("dvc_s3")
-    store = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    from moto.server import ThreadedMotoServer  # which `make install` leaves out
+
+    store = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     store.start()
     s3 = "http://{}:{}".format(*store.get_host_and_port())
     httpx.put(f"{s3}/lab").raise_for_status()
@@ -116,6 +117,32 @@ def test_a_team_shares_s3_mlflow_and_a_worker(copy, home, tmp_path):
     assert query(tmp_path / "team.db", "SELECT count(*) FROM runs") == [(1,)]  # so no training
     assert not (clone / "mlflow.db").exists()
     assert f"Prefect at {prefect}" in corvet(copy, "run", env=env, check=False).stderr
+
+
+SCHEDULED_RUN = """
+import sys
+from pathlib import Path
+from corvet.flows.launch import prefect_server
+from corvet.study.folder import Study
+with prefect_server(study := Study(Path(sys.argv[1]))):
+    from corvet.flows.pipeline import pipeline
+    for scheduled in (False, True):
+        print("scheduled:", scheduled, file=sys.stderr)
+        pipeline(study.root, scheduled=scheduled)
+"""
+
+
+def test_only_a_scheduled_run_promotes_a_candidate_that_passes(copy):
+    set_params(copy, promote=LENIENT | {"automatic": True})
+    said = command(sys.executable, "-c", SCHEDULED_RUN, copy).stderr
+    # It would have nothing to announce if the run by hand had promoted it.
+    assert "Version 1 passed every check" in said.partition("scheduled: True")[2]
+    (version,) = all_versions(Study(copy))
+    assert (version.aliases, version.tags["approved_by"], version.tags["waived_checks"]) == (
+        ("candidate", "champion"),
+        "the schedule",
+        "",
+    )
 
 
 RETRIES = """
