@@ -17,10 +17,15 @@ from pydicom.pixels.utils import pixel_array
 
 from corvet.arrays import Pixels
 from corvet.errors import BadFileError
-from corvet.images.jpeg_ls import decode_frame
+from corvet.images.jpeg_ls import decode_frame, stream_size
 from corvet.images.limits import MAX_PIXELS, check_shape
 
 MAX_ASPECT = 8  # of a pixel
+JPEG_FAMILY = {
+    *uid.JPEGTransferSyntaxes,
+    *uid.JPEGLSTransferSyntaxes,
+    *uid.JPEG2000TransferSyntaxes,
+}
 # pydicom would take a slower decoder for these.
 DECODERS = {uid.JPEGBaseline8Bit: "pillow"}
 for jpeg_ls in uid.JPEGLSTransferSyntaxes:
@@ -74,19 +79,23 @@ def _check_header(path: Path, dataset: Dataset) -> None:
         raise BadFileError(path, "holds several frames. Export each as its own file")
     if dataset.BitsAllocated not in (8, 16):
         raise BadFileError(path, f"has {dataset.BitsAllocated}-bit pixels. Export it at 8 or 16")
-    # A decoder believes the compressed stream's own size, and not the tags'.
-    if (syntax := dataset.file_meta.TransferSyntaxUID) in uid.JPEG2000TransferSyntaxes:
-        library = "openjpeg"
-    elif syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes):
-        library = "libjpeg"
-    else:
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax not in JPEG_FAMILY:
         return
     frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
-    stream = import_module(library).get_parameters(frame)
-    if (stream["columns"], stream["rows"]) != (dataset.Columns, dataset.Rows):
+    # A decoder believes the compressed stream's own size, and not the tags'.
+    if _stream_size(frame, syntax) != (dataset.Columns, dataset.Rows):
         raise BadFileError(path, "its compressed image is not of the stated size. Export it again")
     if b"\xff\xd9" not in frame[-64:]:  # or a decoder would make up the rest
         raise BadFileError(path, "its compressed image is cut short. Export it again")
+
+
+def _stream_size(frame: bytes, syntax: str) -> tuple[int, int]:
+    if syntax in uid.JPEGLSTransferSyntaxes:
+        return stream_size(frame)
+    library = "openjpeg" if syntax in uid.JPEG2000TransferSyntaxes else "libjpeg"
+    stream = import_module(library).get_parameters(frame)
+    return stream["columns"], stream["rows"]
 
 
 def _tones(dataset: Dataset, kind: np.dtype) -> Pixels:

@@ -1,7 +1,22 @@
 """A pydicom plugin that decodes JPEG-LS with CharLS, which imagecodecs holds."""
 
+import struct
+
 import imagecodecs
 from pydicom.pixels.decoders.base import DecodeRunner
+
+FRAME_HEADER, FILL = 0xFFF7, 0xFFFF
+
+
+def stream_size(frame: bytes) -> tuple[int, int]:
+    """Columns and rows, from the header. libjpeg would decode the whole image to say."""
+    place = 2  # past the marker that starts the image
+    while True:  # `unpack_from` raises at the end of a stream that has no header
+        marker, length = struct.unpack_from(">HH", frame, place)
+        if marker == FRAME_HEADER:
+            rows, columns = struct.unpack_from(">HH", frame, place + 5)
+            return columns, rows
+        place += 1 if marker == FILL else 2 + length
 
 
 def is_available(syntax: str) -> bool:

@@ -53,9 +53,7 @@ def encoded(source, target, syntax):
     if syntax == uid.JPEGLosslessSV1:
         dataset.PixelData = encapsulate([lossless_jpeg(dataset.pixel_array)])
     elif syntax == uid.JPEGLSLossless:
-        stream = imagecodecs.jpegls_encode(dataset.pixel_array)
-        # DICOM's stream starts at the frame's header, with no SPIFF header before it.
-        dataset.PixelData = encapsulate([b"\xff\xd8" + stream[stream.index(b"\xff\xf7") :]])
+        dataset.PixelData = encapsulate([imagecodecs.jpegls_encode(dataset.pixel_array)])
     elif syntax.is_compressed:
         dataset.compress(syntax)
     elif not syntax.is_little_endian:
@@ -166,6 +164,16 @@ def test_jpeg_ls_that_others_encoded_is_read_as_another_decoder_reads_it(name, t
     dataset.decompress(decoding_plugin="pylibjpeg")
     dataset.save_as(tmp_path / "plain")
     assert np.array_equal(decode(path).pixels, decode(tmp_path / "plain").pixels)
+
+
+def test_jpeg_ls_is_read_past_other_headers_and_fill_bytes(tmp_path):
+    dataset = pydicom.dcmread(dicom(tmp_path / "a", RAMP))
+    dataset.file_meta.TransferSyntaxUID = uid.JPEGLSLossless
+    stream = imagecodecs.jpegls_encode(RAMP)
+    comment = b"\xff\xfe\0\4\xff\xf7"  # its text looks like the frame's header
+    dataset.PixelData = encapsulate([stream[:2] + comment + b"\xff" + stream[2:]])
+    dataset.save_as(tmp_path / "a")
+    assert np.array_equal(decode(tmp_path / "a").pixels, RAMP)
 
 
 def test_jpeg_ls_of_8_bits_is_read_though_the_tags_allot_16(tmp_path):
