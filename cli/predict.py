@@ -3,14 +3,10 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from corvet.cli.options import ignore_tag_option, paths_argument
-
-if TYPE_CHECKING:
-    from corvet.measure.batch import Measured
 
 
 @click.command("predict")
@@ -56,7 +52,7 @@ def command(
     """
     from corvet.cluster import anywhere
     from corvet.files import folder_digest
-    from corvet.measure.batch import find_images, measure_file
+    from corvet.measure.batch import Measured, find_images, measure_file
     from corvet.measure.model import Model
     from corvet.measure.wording import statements
     from corvet.parallel import WORKERS
