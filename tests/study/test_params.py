@@ -27,7 +27,7 @@ from corvet.study.create import create_study
             r"timm has no encoder 'mobilenetv3_large_101'",
         ),
         ("exclude: {}", "exclude: {007: slips}", r"line \d+: a key is not text"),
-        ("consent: null", "consent: 2024-02-30", r"not valid YAML.*day is out of range"),
+        ("consent: null", "consent: 2024-02-30", r"not valid YAML.*day 30 must be in range"),
         ("test_share: 0.2", "test_share: 20%", r"not '20%'. Write it as 0.2"),
         ("protocol: vhs", "protocol: vsh", r"no protocol 'vsh'"),
         ("gate:\n", "gate:\n  min_icc: 0.1\n", r"(?s)not valid YAML.*duplicate key"),
