@@ -1,5 +1,8 @@
 """A radiograph made ready to be looked at, by a network or a person."""
 
+import copy
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -23,8 +26,14 @@ def stretch(pixels: Pixels, *, room: float = 0) -> Pixels:
     return cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table.take(pixels)
 
 
+@lru_cache(maxsize=4)
+def _grid(shape: tuple[int, int]) -> Floats:
+    """Each pixel's own x and y."""
+    return np.ascontiguousarray(np.indices(shape, dtype=np.float32)[::-1].transpose(1, 2, 0))
+
+
 class Film:
-    """Gives square views at any place, angle and zoom, from a pyramid of halvings."""
+    """Gives views at any place, angle and zoom, from a pyramid of halvings."""
 
     def __init__(self, pixels: Pixels) -> None:
         self.shape: tuple[int, ...] = pixels.shape
@@ -42,16 +51,31 @@ class Film:
         """Free the levels that no view at a zoom up to `beyond` would use."""
         self._levels = self._levels[self._level_for(beyond) :]
 
-    def view(self, matrix: Floats, size: int, *, bend: Floats | None = None) -> Pixels:
-        """`matrix` takes film to view. With `bend`, pixel p shows what lay at p + bend[p]."""
+    def without(self, low: Floats, high: Floats) -> Film:
+        """A copy that is black in the box between these corners."""
+        rest = copy.copy(self)
+        rest._levels = [level.copy() for level in self._levels]
+        for level in rest._levels:
+            corners = spaces.apply(spaces.resizing(self.shape, level.shape), np.array([low, high]))
+            (left, top), (right, bottom) = corners.clip(0).astype(int)
+            level[top:bottom, left:right] = 0
+        return rest
+
+    def view(
+        self, matrix: Floats, size: int | tuple[int, int], *, bend: Floats | None = None
+    ) -> Pixels:
+        """`matrix` takes film to view, and `size` is a square's side, or rows and columns.
+
+        With `bend`, pixel p shows what lay at p + bend[p].
+        """
+        shape = (size, size) if isinstance(size, int) else size
         level = self._levels[self._level_for(spaces.zoom(matrix))]
         back = (spaces.resizing(self.shape, level.shape) @ np.linalg.inv(matrix))[:2]
         if bend is None:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            return cv2.warpAffine(level, back, (size, size), flags=flags)
-        grid = np.indices((size, size), dtype=np.float32)[::-1].transpose(1, 2, 0)
-        source = cv2.transform(np.ascontiguousarray(grid + bend, dtype=np.float32), back)
-        return cv2.remap(level, source[..., 0], source[..., 1], cv2.INTER_LINEAR)
+            return cv2.warpAffine(level, back, shape[::-1], flags=flags)
+        source = cv2.transform((_grid(shape) + bend).astype(np.float32, copy=False), back)
+        return cv2.remap(level, source, None, cv2.INTER_LINEAR)
 
     def _level_for(self, zoom: float) -> int:
         shrinks = [level.shape[0] / self.shape[0] / zoom for level in self._levels]

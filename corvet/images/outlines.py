@@ -7,12 +7,13 @@ import numpy as np
 from contourpy import contour_generator
 from numpy.typing import NDArray
 
-from corvet.arrays import Floats, Outline
+from corvet.arrays import Floats, Outline, Points
 from corvet.images import spaces
 
 Mask = NDArray[np.bool_]
 
 SMOOTHING = 0.8  # pixels: takes the stairs off a mask's edge, which would lengthen a tilted shape
+CHORDS = 200  # that are tried for the widest
 GRID = 256  # pixels a side on which outlines are compared
 
 
@@ -52,6 +53,21 @@ def filled(outline: Outline, shape: tuple[int, ...]) -> Mask:
     crossings = np.zeros((height, width + 1), bool)
     np.logical_xor.at(crossings, (rows, columns.clip(0, width).astype(int)), True)
     return np.logical_xor.accumulate(crossings[:, :-1], axis=1)
+
+
+def widest_span(outline: Outline, axis: Floats) -> Points:
+    """The ends of the longest chord that is square to `axis`."""
+    along = axis / np.linalg.norm(axis)
+    frame = np.array([along, [-along[1], along[0]]])
+    (level, side), (next_level, next_side) = frame @ outline.T, frame @ np.roll(outline, -1, 0).T
+    levels = np.linspace(level.min(), level.max(), CHORDS)[1:-1, None]
+    crossed = (level < levels) != (next_level < levels)
+    rise = np.where(level == next_level, 1, next_level - level)
+    sides = side + (next_side - side) * (levels - level) / rise
+    low = sides.min(axis=1, where=crossed, initial=np.inf)
+    high = sides.max(axis=1, where=crossed, initial=-np.inf)
+    n = (high - low).argmax()
+    return np.asarray(np.array([[levels[n, 0], high[n]], [levels[n, 0], low[n]]]) @ frame)
 
 
 def coverage(outline: Outline, size: int) -> Floats:

@@ -35,6 +35,10 @@ class Anatomy:
         return _landmarks(self.heart, self.spine)
 
     @property
+    def discs(self) -> Points:
+        return _discs(self.spine)
+
+    @property
     def spine_line(self) -> Floats:
         return np.array([vertebra.front for vertebra in self.spine.values()])
 
@@ -83,4 +87,11 @@ def _sternum_under(heart: Heart, *, clearance: float) -> Floats:
 
 
 def _landmarks(heart: Heart, spine: dict[int, Vertebra]) -> Points:
-    return np.vstack([heart.landmarks, spine[4].front, spine[9].back])
+    return np.vstack([heart.landmarks, _discs(spine)[[0, -1]]])
+
+
+def _discs(spine: dict[int, Vertebra]) -> Points:
+    """The ventral end of each disc space from T3-T4 to T9-T10, where readers put their points."""
+    backs = [spine[level].locate((1, spine[level].height / 2)) for level in range(3, 10)]
+    fronts = [spine[level].locate((0, spine[level].height / 2)) for level in range(4, 11)]
+    return np.asarray(np.mean([backs, fronts], axis=0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from corvet.arrays import Points
+from corvet.arrays import Floats, Points
 from corvet.synthetic.anatomy import shape_anatomy
 from corvet.synthetic.canvas import frame_film
 from corvet.synthetic.exposure import expose
@@ -20,6 +20,8 @@ class Dog:
     pixels: NDArray[np.uint8]
     points: Points  # in the order of LANDMARKS
     masks: dict[str, NDArray[np.bool_]]  # "heart" and "t4"
+    discs: Points  # from the front of T4 to the back of T9
+    left_atrium: Floats
 
 
 def draw_dog(seed: int) -> Dog:
@@ -33,4 +35,6 @@ def draw_dog(seed: int) -> Dog:
         pixels=expose(attenuation, film, rng),
         points=film.project(anatomy.landmarks),
         masks={name: film.fill_exactly([outline]) > 0.5 for name, outline in regions.items()},
+        discs=film.project(anatomy.discs),
+        left_atrium=film.project(anatomy.heart.left_atrium),
     )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from corvet.arrays import Floats
-from corvet.synthetic.geometry import normal, rotation, spline
+from corvet.images.outlines import widest_span
+from corvet.synthetic.geometry import rotation, spline
 
 # Clockwise from the carina. The first column runs towards the apex, in long axes; the second runs
 # cranially, in short axes. Most of a dog's heart lies in front of its long axis.
@@ -27,6 +28,7 @@ SILHOUETTE = np.array(
     ]
 )
 LEFT_ATRIUM = 1
+STEPS = 24  # corners of the outline from one knot to the next
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Heart:
     @property
     def carina(self) -> Floats:
         return np.asarray(self.landmarks[0])
+
+    @property
+    def left_atrium(self) -> Floats:
+        return np.asarray(self.outline[round(1.4 * LEFT_ATRIUM * STEPS)])
 
     def placed(self, *, scale: float, carina: Floats) -> Heart:
         return Heart(
@@ -52,20 +58,6 @@ def shape_heart(rng: np.random.Generator, *, roundness: float, enlargement: floa
     knots[LEFT_ATRIUM] += np.array([-0.025, -0.03]) * np.clip(enlargement, 0, 2)
     knots[:, 1] *= 0.79 + 0.035 * roundness + 0.015 * enlargement
     tilt = 68 - 3 * roundness + np.clip(rng.normal(0, 4), -9, 9)
-    outline = spline(knots, closed=True, steps=24) @ rotation(tilt)
+    outline = spline(knots, closed=True, steps=STEPS) @ rotation(tilt)
     apex = outline[np.linalg.norm(outline, axis=1).argmax()]
-    return Heart(outline, np.vstack([outline[0], apex, _widest_span(outline, apex)]))
-
-
-def _widest_span(outline: Floats, axis: Floats) -> Floats:
-    """The cranial and caudal ends of the longest chord that is square to the axis."""
-    frame = np.stack([axis / np.linalg.norm(axis), normal(axis)])
-    local = outline @ frame.T
-    local = np.roll(local, -local[:, 0].argmin(), axis=0)
-    tip = local[:, 0].argmax()
-    levels = np.linspace(0.1, 0.9, 400) * local[tip, 0]
-    caudal = np.interp(levels, *local[:tip].T)
-    cranial = np.interp(levels, *local[:tip:-1].T)
-    widest = (cranial - caudal).argmax()
-    ends = np.array([(levels[widest], side[widest]) for side in (cranial, caudal)])
-    return np.asarray(ends @ frame)
+    return Heart(outline, np.vstack([outline[0], apex, widest_span(outline, apex)]))

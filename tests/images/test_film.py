@@ -24,7 +24,9 @@ def test_a_dot_stays_on_its_point(orientation, size, seed, bent):
     matrix = augment.jitter(random, size, degrees=30, zoom=0.3, shift=0.1) @ whole
     expected, bend = spaces.apply(matrix, DOT), None
     if bent:
-        bend = augment.smooth_field(random, size, knots=5, channels=2) * np.float32(size / 150)
+        bend = augment.smooth_field(random, (size, size), knots=5, channels=2) * np.float32(
+            size / 150
+        )
         expected = augment.follow_bend(expected, bend)
     assert centroid(FILM.view(matrix, size, bend=bend)) == pytest.approx(expected[0], abs=0.3)
 

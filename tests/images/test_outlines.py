@@ -35,3 +35,12 @@ def test_overlap_of_known_shapes():
 def test_the_mean_of_two_circles_lies_between_them():
     mean = outlines.mean_outline([ellipse([50, 60], 20), ellipse([50, 60], 30)])
     assert np.linalg.norm(mean - [50, 60], axis=1) == pytest.approx(25, abs=0.15)
+
+
+@given(st.floats(0, np.pi), st.floats(20, 80), st.floats(20, 80))
+def test_the_widest_span_of_an_ellipse_is_its_diameter_that_way(angle, a, b):
+    axis, across = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    start, end = outlines.widest_span(ellipse(np.array([100, 50]), (a, b)), 7 * axis)
+    assert (end - start) @ axis == pytest.approx(0, abs=1e-6)
+    diameter = 2 / np.hypot(across[0] / a, across[1] / b)
+    assert np.linalg.norm(end - start) == pytest.approx(diameter, rel=0.005)

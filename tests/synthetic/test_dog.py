@@ -48,7 +48,9 @@ def test_the_axes_are_square(dog: Dog) -> None:
 
 def test_points_lie_on_the_outlines(dog: Dog) -> None:
     assert max(distance_to_edge(dog.masks["heart"], point) for point in dog.points[:4]) < 0.9
-    assert distance_to_edge(dog.masks["t4"], dog.points[4]) < 0.9
+    vertebra = np.linalg.norm(dog.points[5] - dog.points[4]) / 6
+    assert max(distance_to_edge(dog.masks["t4"], disc) for disc in dog.discs[:2]) < 0.2 * vertebra
+    assert distance_to_edge(dog.masks["heart"], dog.left_atrium) < 0.9
 
 
 def test_the_apex_is_furthest_from_the_carina(dog: Dog) -> None:
@@ -69,8 +71,9 @@ def test_the_short_axis_is_the_widest_span(dog: Dog) -> None:
 def test_t4_is_the_first_of_six_vertebrae(dog: Dog) -> None:
     front, back = dog.points[4:]
     centre = np.argwhere(dog.masks["t4"])[:, ::-1].mean(axis=0)
-    vertebra = np.linalg.norm(back - front) / 6
-    assert np.linalg.norm(centre - (front + (back - front) / 14)) < 0.12 * vertebra
+    step = (back - front) / 6
+    assert (centre - front) @ step / (step @ step) == pytest.approx(0.5, abs=0.12)
+    assert np.array_equal(dog.discs[[0, 6]], [front, back])
 
 
 def test_landmarks_sit_on_visible_edges(dog: Dog) -> None:
@@ -78,7 +81,8 @@ def test_landmarks_sit_on_visible_edges(dog: Dog) -> None:
     step = (back - front) / 6
     down = np.array([0, 0.25 * step[0]])
     assert grey_at(dog, carina - down) < grey_at(dog, carina + down)
-    assert grey_at(dog, back + 0.07 * step) < grey_at(dog, back - 0.07 * step)
+    in_the_disc = back + 0.3 * np.array([step[1], -step[0]])
+    assert grey_at(dog, in_the_disc) < grey_at(dog, in_the_disc - 0.14 * step)
     band = np.linspace(cranial, caudal, 20)[1:-1]
     lung = [cranial + share * (cranial - caudal) for share in np.linspace(0.05, 0.3, 9)]
     assert np.mean([grey_at(dog, p) for p in band]) > np.mean([grey_at(dog, p) for p in lung]) + 15
