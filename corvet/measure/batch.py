@@ -57,7 +57,8 @@ def measure_file(
         radiograph = decode(path, screen=partial(screen, model.protocol.wanted, ignore_tags))
     except BadFileError as error:
         flag = "set_aside" if isinstance(error, SetAsideError) else "unreadable"
-        return Measured(path, Prediction(flags=[flag], synthetic=model.synthetic), error.reason)
+        refusal = Prediction(flags=[flag], synthetic=model.synthetic, notice=model.notice)
+        return Measured(path, refusal, error.reason)
     prediction = model.measure(radiograph.pixels, synthetic=radiograph.synthetic)
     known = breed_of(breed) or (radiograph.tags.traits.breed if radiograph.tags else None)
     return Measured(path, prediction, prediction.reason, radiograph.pixels, known)

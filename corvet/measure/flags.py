@@ -21,6 +21,8 @@ FLAGS = {
     "set_aside": "its tags say that it is another species, view or kind of image",
     "not_recognised": "the model does not recognise the anatomy",
     "classes_only": "the model was trained on classes alone",
+    "several_patients": "the image shows more than one chest. Save each film as its own file",
+    "not_counted": "the vertebrae could not be counted, as some are hidden, cut off or unclear",
     "uncertain_landmark": "a landmark that the index needs was not clearly found",
     "uncertain_region": "a region that the index needs was not clearly found",
     "outside_image": "something that the index needs lies at or past the edge of the image",
@@ -36,19 +38,35 @@ def flags(
     protocol: Protocol,
     calibration: Calibration,
 ) -> Iterator[str]:
-    if np.mean([look.score for look in looks]) < calibration.min_confidence:
+    """Against the main index."""
+    if not recognised(looks, calibration):
         yield "not_recognised"
         return
-    needed = sorted({n for line in protocol.lines for n in protocol.ends(line)})
+    yield from index_flags(protocol.main_index, points, looks, shape, protocol, calibration)
+
+
+def recognised(looks: list[Sighting], calibration: Calibration) -> bool:
+    return bool(np.mean([look.score for look in looks]) >= calibration.min_confidence)
+
+
+def index_flags(
+    name: str,
+    points: Points,
+    looks: list[Sighting],
+    shape: tuple[int, ...],
+    protocol: Protocol,
+    calibration: Calibration,
+) -> Iterator[str]:
+    index = protocol.indices[name]
+    needed = sorted({n for line in index.lengths + index.over for n in protocol.ends(line)})
     if unclear(looks, needed):
         yield "uncertain_landmark"
     if at_the_edge(points[needed], points, shape, EDGE):
         yield "outside_image"
-    values = protocol.measure(points)
-    each = [list(protocol.measure(look.points).values()) for look in looks]
-    if drifts(each, np.array(list(values.values())), calibration):
+    value = protocol.measure(points)[name]
+    if drifts([[protocol.measure(look.points)[name]] for look in looks], value, calibration):
         yield "unstable"
-    if implausible(values, protocol):
+    if implausible({name: value}, protocol):
         yield "implausible"
 
 
@@ -62,7 +80,7 @@ def at_the_edge(needed: Points, every: Points, shape: tuple[int, ...], share: fl
     return not spaces.inside(needed, shape, margin=-margin).all()
 
 
-def drifts(each_look: list[list[float]], values: Floats, calibration: Calibration) -> bool:
+def drifts(each_look: list[list[float]], values: Floats | float, calibration: Calibration) -> bool:
     most = MAX_DRIFT if calibration.validated else MAX_ROUGH_DRIFT
     return not (np.ptp(each_look, axis=0) <= most * values).all()
 

@@ -1,6 +1,7 @@
 """Find the landmarks: search the whole film, then look closely at what was found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from corvet.recipe import HeatmapRecipe, Recipe
 CONVINCING = 0.6
 CANDIDATES = 3
 PART_ZOOM = 1.7
+
+ROOM = 1.4  # times the patient's extent: a smaller part of the film holds no second one
+WORTH_A_LOOK = 0.15
 
 # Most films lie as the training ones did. Another way must be clearly better, and not just noise.
 TURNING_COSTS = 0.15
@@ -45,6 +49,12 @@ class Sighting:
     def merit(self) -> float:
         return self.score - TURNING_COSTS * (not np.array_equal(self.orientation, STRAIGHT))
 
+    def with_points(self, rows: list[int], known: Points) -> Sighting:
+        """With points that were settled another way, so that its doubts about them are void."""
+        points, confidence = self.points.copy(), self.confidence.copy()
+        points[rows], confidence[rows] = known, 1
+        return replace(self, points=points, confidence=confidence)
+
 
 @dataclass(frozen=True, eq=False)
 class Locator:
@@ -65,6 +75,21 @@ class Locator:
         coarse = isinstance(self.recipe, HeatmapRecipe) and self.recipe.frozen
         glances = GLANCES if coarse else GLANCES[:1]
         return [best, *(self._look_closer(film, best, glance) for glance in glances)]
+
+    def finds_another(self, film: Film, found: Sighting, *, needed: float) -> bool:
+        """Whether a second patient lies beside this one, as when two films share an image."""
+        low, high = found.points.min(axis=0), found.points.max(axis=0)
+        rooms = [
+            r for r in _beside(low, high, film.shape) if (r[1] - r[0] > ROOM * (high - low)).all()
+        ]
+        rest = film.without(low, high) if rooms else film
+        for (start, end), side in product(rooms, (STRAIGHT, spaces.MIRROR)):
+            way = side @ found.orientation
+            zoom = self.recipe.size / (end - start).max()
+            wide = self._look(rest, spaces.affine(way * zoom, (start + end) / 2, self._middle), way)
+            if wide.score > WORTH_A_LOOK and self._look_closer(rest, wide).score >= needed:
+                return True
+        return False
 
     def _search(self, film: Film, orientation: Floats, part: Floats | None = None) -> Sighting:
         view = spaces.whole_film(film.shape, self.recipe.size, orientation)
@@ -95,6 +120,14 @@ class Locator:
 
 def mean_points(looks: list[Sighting]) -> Points:
     return np.asarray(np.mean([look.points for look in looks], axis=0))
+
+
+def _beside(low: Floats, high: Floats, shape: tuple[int, ...]) -> list[Floats]:
+    """The corners of the parts of a film to the left of a box, above, to the right and below."""
+    width, height = shape[1], shape[0]
+    starts = [(0, 0), (0, 0), (high[0], 0), (0, high[1])]
+    ends = [(low[0], height), (width, low[1]), (width, height), (width, height)]
+    return list(np.stack([starts, ends], axis=1))
 
 
 def _parts(shape: tuple[int, ...]) -> list[Floats]:

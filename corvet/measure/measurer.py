@@ -1,32 +1,25 @@
 """What the model of landmarks and the model of regions share."""
 
 from abc import ABC, abstractmethod
-from pathlib import Path
 
-import numpy as np
-
-from corvet.images.film import Film
+from corvet.arrays import Floats, Points
 from corvet.measure.calibration import CALIBRATION_FILE, Calibration, EchoCutoff
-from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, ModelCard
-from corvet.measure.locate import Locator, Sighting
+from corvet.measure.locate import Sighting
+from corvet.measure.networks import Examination, Networks
 from corvet.measure.prediction import Prediction
-from corvet.measure.runtime import open_network
-from corvet.measure.zoom import Magnifier
-from corvet.protocol.model import ClinicalCutoff
+from corvet.protocol.model import ClinicalCutoff, Kind
 
 
 class Measurer(ABC):
-    def __init__(self, folder: Path, card: ModelCard, threads: int) -> None:
-        self.card, self.protocol = card, card.protocol
-        self.calibration = Calibration.load(folder / CALIBRATION_FILE)
-        self._network = open_network(folder / NETWORK_FILE, threads)
-        self._locator = Locator(self._network, np.array(card.template), card.training.recipe)
-        self._magnifier = card.zoom and Magnifier(
-            open_network(folder / ZOOM_FILE, threads), card.zoom
-        )
+    kind: Kind
 
-    def measure(self, film: Film, *, synthetic: bool = False) -> Prediction:
-        found, calibration = self._examine(film), self.calibration
+    def __init__(self, networks: Networks) -> None:
+        self._networks, self.card = networks, networks.card
+        self.protocol = self.card.protocol.only(self.kind)
+        self.calibration = Calibration.load(networks.folder / CALIBRATION_FILE)
+
+    def measure(self, exam: Examination, *, synthetic: bool = False) -> Prediction:
+        found, calibration = self._examine(exam), self.calibration
         intervals, reached = {}, {}
         for name, value in found.indices.items():
             cutoffs: list[ClinicalCutoff | EchoCutoff] = [*calibration.cutoffs.get(name, [])]
@@ -36,12 +29,24 @@ class Measurer(ABC):
                 cutoffs += self.protocol.indices[name].clinical_cutoffs
             if cutoffs:
                 reached[name] = {one.name: bool(one.reached(value)) for one in cutoffs}
-        update = {"intervals": intervals, "cutoffs_reached": reached}
+        update = {"intervals": intervals, "cutoffs_reached": reached, "notice": self.card.notice}
         return found.model_copy(update=update | {"synthetic": synthetic or self.card.synthetic})
 
     @abstractmethod
-    def _examine(self, film: Film) -> Prediction:
+    def _examine(self, exam: Examination) -> Prediction:
         """All but what calibration adds."""
 
-    def _locate(self, film: Film) -> list[Sighting]:
-        return self._locator.locate(film, needed=self.calibration.min_confidence)
+    def _locate(self, exam: Examination) -> list[Sighting]:
+        networks, needed = self._networks, self.calibration.min_confidence
+        if networks not in exam.looks:
+            exam.looks[networks] = networks.locator.locate(exam.film, needed=needed)
+        return exam.looks[networks]
+
+    def _count(self, exam: Examination, ends: Points, below: Floats) -> list[str]:
+        """Count the vertebrae, unless another part has. Gives the flags against the count."""
+        if exam.count is None:
+            exam.count = self._networks.disc_finder.count(exam.film, ends, below)
+            look, needed = self._locate(exam)[0], self.calibration.min_confidence
+            if self._networks.locator.finds_another(exam.film, look, needed=needed):
+                return ["several_patients"]
+        return [] if exam.count.clear else ["not_counted"]

@@ -6,8 +6,9 @@ from pathlib import Path
 from corvet.arrays import Pixels
 from corvet.files import folder_digest
 from corvet.images.film import Film
-from corvet.measure.card import ModelCard, part_folders
+from corvet.measure.card import part_folders
 from corvet.measure.measurer import Measurer
+from corvet.measure.networks import Examination, Networks
 from corvet.measure.outliner import Outliner
 from corvet.measure.pointer import Pointer
 from corvet.measure.prediction import Prediction
@@ -22,8 +23,9 @@ class Model:
 
     def __init__(self, folder: Path, *, threads: int = 1) -> None:
         self._folder = folder.absolute()
-        self.parts = [open_part(part, threads) for part in part_folders(folder)]
+        self.parts = [part for each in part_folders(folder) for part in open_parts(each, threads)]
         self.protocol = reduce(Protocol.joined, (part.protocol for part in self.parts))
+        self.notice = self.parts[0].card.notice
         self.synthetic = any(part.card.synthetic for part in self.parts)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -31,8 +33,8 @@ class Model:
         return _opened, (self._folder, folder_digest(self._folder))
 
     def measure(self, pixels: Pixels, *, synthetic: bool = False) -> Prediction:
-        film = Film(pixels)
-        answers = (part.measure(film, synthetic=synthetic) for part in self.parts)
+        exam = Examination(Film(pixels))
+        answers = (part.measure(exam, synthetic=synthetic) for part in self.parts)
         return reduce(Prediction.joined, answers)
 
 
@@ -41,6 +43,8 @@ def _opened(folder: Path, content: str) -> Model:
     return Model(folder)
 
 
-def open_part(folder: Path, threads: int = 1) -> Measurer:
-    card = ModelCard.load(folder)
-    return (Pointer if card.protocol.landmarks else Outliner)(folder, card, threads)
+def open_parts(folder: Path, threads: int = 1) -> list[Measurer]:
+    """One for each kind of label that the folder's own networks have learnt."""
+    networks = Networks(folder, threads)
+    kinds = networks.card.protocol.kinds
+    return [part(networks) for part in (Pointer, Outliner) if part.kind in kinds]

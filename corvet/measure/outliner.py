@@ -6,20 +6,23 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from corvet.arrays import Floats, Outline, Pixels
+from corvet.arrays import Floats, Outline, Pixels, Points
 from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.images.outlines import simplified
 from corvet.labels.reads import named_outlines
-from corvet.measure.card import anchor_regions
-from corvet.measure.flags import at_the_edge, drifts, implausible, unclear
+from corvet.measure.card import Counting, anchors_of
+from corvet.measure.counting import Count
+from corvet.measure.flags import at_the_edge, drifts, implausible, recognised, unclear
 from corvet.measure.locate import GLANCES, STRAIGHT, Sighting, mean_points
 from corvet.measure.masks import SeenMask, outline_of
 from corvet.measure.measurer import Measurer
+from corvet.measure.networks import Examination
 from corvet.measure.prediction import Prediction
 from corvet.recipe import UnetRecipe
 
 MIN_CRISPNESS = 0.6
+BODY = (0.7, 1.05)  # a vertebral body's least and greatest length, from one disc to the next
 EDGE = 0.005  # of the outlines' extent. One that a film cuts short runs right up to its edge.
 
 Seen = dict[str, list[SeenMask]]  # each region's looks
@@ -33,16 +36,29 @@ def centre_crop(film: Film, size: int) -> tuple[Floats, Pixels]:
 
 
 class Outliner(Measurer):
-    def _examine(self, film: Film) -> Prediction:
-        papers = isinstance(self.card.training.recipe, UnetRecipe)
-        looks = [] if papers else self._locate(film)
+    kind = "regions"
+
+    def _examine(self, exam: Examination) -> Prediction:
+        film, papers = exam.film, isinstance(self.card.training.recipe, UnetRecipe)
+        looks, uncounted = [] if papers else self._locate(exam), []
+        if self.card.counting and recognised(looks, self.calibration):
+            uncounted = self._count(exam, *self._rough_line(looks, self.card.counting))
+            if exam.count and not uncounted:
+                looks = self._on_the_first_vertebra(looks, exam.count)
         seen = self._in_one_crop(film) if papers else self._closely(film, looks)
         crispness = [fmean(mask.crispness for mask in masks) for masks in seen.values()]
         confidence = fmean([look.score for look in looks] or crispness)
         outlines = {n: one for n, masks in seen.items() if (one := outline_of(masks)) is not None}
         if confidence < self.calibration.min_confidence:
             doubts = ["not_recognised"]
-        elif len(outlines) < len(seen) or min(crispness) < MIN_CRISPNESS or self._lost(looks):
+        elif uncounted:
+            doubts = uncounted
+        elif (
+            len(outlines) < len(seen)
+            or min(crispness) < MIN_CRISPNESS
+            or self._lost(looks)
+            or (exam.count and self._misfits(outlines, exam.count))
+        ):
             doubts = ["uncertain_region"]
         else:
             doubts = list(self._doubts(film, outlines, seen, looks))
@@ -52,14 +68,37 @@ class Outliner(Measurer):
         return Prediction(
             regions=named_outlines({name: one for name, one in drawn.items() if len(one) > 2}),
             indices={} if doubts else self.protocol.measure_sizes(sizes, film.shape),
+            discs=exam.count.discs.tolist() if exam.count and exam.count.clear else [],
             measurements=sizes,
             flags=doubts,
             confidence=confidence,
         )
 
+    def _rough_line(self, looks: list[Sighting], counting: Counting) -> tuple[Points, Floats]:
+        """Where the spine lies in most films that are framed so, and a point in the chest."""
+        ends = spaces.apply(np.linalg.inv(looks[0].frame), np.array(counting.line))
+        return ends, mean_points(looks).mean(axis=0)
+
+    def _on_the_first_vertebra(self, looks: list[Sighting], count: Count) -> list[Sighting]:
+        """The count says which vertebra to outline, whichever one the first network chose."""
+        assert self.protocol.spine
+        if self.protocol.spine.first not in self.card.small_regions:
+            return looks
+        (anchor,) = self._anchors_of([self.protocol.spine.first])
+        middle = count.first_body(mean_points(looks).mean(axis=0))
+        return [look.with_points([anchor], middle) for look in looks]
+
+    def _misfits(self, outlines: dict[str, Outline], count: Count) -> bool:
+        """Whether the first vertebra's outline is too long or too short for its two discs."""
+        spine = self.protocol.spine
+        if not (self.card.counting and spine and spine.first):
+            return False
+        length = max(cv2.minAreaRect(outlines[spine.first].astype(np.float32))[1])
+        return not BODY[0] <= length / np.linalg.norm(count.discs[1] - count.discs[0]) <= BODY[1]
+
     def _in_one_crop(self, film: Film) -> Seen:
         view, grey = centre_crop(film, self.card.size)
-        ((logits,),) = self._network(grey[None, None].astype(np.float32))
+        ((logits,),) = self._networks.first(grey[None, None].astype(np.float32))
         masks = [SeenMask.of(one, view, self.card.size) for one in logits]
         return {name: [mask] for name, mask in zip(self.protocol.regions, masks, strict=True)}
 
@@ -67,18 +106,17 @@ class Outliner(Measurer):
         seen = {
             name: [look.masks[n] for look in looks] for n, name in enumerate(self.protocol.regions)
         }
-        if self._magnifier:
+        if magnifier := self._networks.magnifier:
             frame, small = looks[0].frame, self.card.small_regions
             middles = mean_points(looks)[self._anchors_of(small)]
-            middles = self._magnifier.refine(film, middles, frame)
+            middles = magnifier.refine(film, middles, frame)
             frames = [spaces.affine(glance, middles[0], middles[0]) for glance in GLANCES]
-            closer = [self._magnifier.masks(film, middles, frame @ one) for one in frames]
+            closer = [magnifier.masks(film, middles, frame @ one) for one in frames]
             seen |= {name: [masks[n] for masks in closer] for n, name in enumerate(small)}
         return seen
 
     def _anchors_of(self, regions: Container[str]) -> list[int]:
-        anchors = anchor_regions(self.protocol, self.card.small_regions)
-        return [n for n, name in enumerate(anchors) if name in regions]
+        return anchors_of(self.card.protocol, self.card.small_regions, regions)
 
     def _lost(self, looks: list[Sighting]) -> bool:
         needed = self._anchors_of(self.protocol.whole_regions)

@@ -13,7 +13,8 @@ from corvet.images.decode import OVERLAY_COMMENT
 from corvet.images.film import Film, stretch
 from corvet.labels.reads import Drawing, as_arrays, in_order
 from corvet.measure.prediction import Prediction
-from corvet.protocol.model import Protocol
+from corvet.measure.strip import spine_axes
+from corvet.protocol.model import Line, Protocol
 
 SIDE, CLOSE_SIDE = 900, 560
 BAR = 34
@@ -21,8 +22,10 @@ BAR = 34
 MODEL, READERS, REFUSED = (230, 159, 0), (86, 180, 233), (204, 121, 167)
 EACH = (MODEL, READERS, (0, 158, 115), REFUSED, (240, 228, 66), (213, 94, 0))
 MAX_NAMED_LANDMARKS = 10
+NAME_WIDTH, NAME_HEIGHT = 100, 18
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 SUBPIXEL_BITS = 4
+RULER, NAMES = 0.3, 0.62  # vertebrae below the discs, so that the spine stays in sight
 
 
 def overlay(
@@ -30,6 +33,7 @@ def overlay(
 ) -> bytes:
     """A JPEG of the prediction, over the readers' label where one is given."""
     canvas, to_canvas = _canvas(pixels)
+    counted = protocol.spine.line if protocol.spine and prediction.discs else None
     if label:
         _outline(canvas, label, to_canvas, READERS)
     if label and label.points:
@@ -39,11 +43,16 @@ def overlay(
     if protocol.landmarks and prediction.points:
         points = spaces.apply(to_canvas, in_order(prediction.points, protocol))
         colour = REFUSED if prediction.flags else MODEL
-        _draw(canvas, points, protocol, colour)
+        _draw(canvas, points, protocol, colour, but=counted)
         if not label and len(points) <= MAX_NAMED_LANDMARKS:
-            _name(canvas, points, protocol, colour)
-    _caption(canvas, prediction, protocol)
-    return _jpeg(canvas)
+            named = dict(zip(protocol.landmarks, points, strict=True))
+            _name(canvas, {n: p for n, p in named.items() if n not in (counted or ())}, colour)
+    if counted:
+        _ruler(canvas, prediction, protocol, to_canvas)
+    bars = [_bar(canvas, _caption(prediction, protocol))]
+    if prediction.notice:
+        bars.append(_bar(canvas, prediction.notice))
+    return _jpeg(np.vstack([canvas, *bars]))
 
 
 def compared(pixels: Pixels | None, drawings: list[Drawing], protocol: Protocol) -> bytes:
@@ -72,7 +81,7 @@ def _canvas(pixels: Pixels) -> tuple[Pixels, Floats]:
     height, width = (max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape)
     method = cv2.INTER_AREA if max(pixels.shape) > SIDE else cv2.INTER_CUBIC
     grey = cv2.resize(stretch(pixels), (width, height), interpolation=method)
-    canvas = cv2.cvtColor(np.pad(grey, ((0, BAR), (0, 0))), cv2.COLOR_GRAY2RGB)
+    canvas = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
     return canvas, spaces.resizing(pixels.shape, grey.shape)
 
 
@@ -84,33 +93,83 @@ def _jpeg(canvas: Pixels) -> bytes:
 
 def _outline(canvas: Pixels, drawn: Drawing, to_canvas: Floats, colour: tuple[int, ...]) -> None:
     for outline in as_arrays(drawn.regions).values():
-        fine = np.round(spaces.apply(to_canvas, outline) * 2**SUBPIXEL_BITS).astype(np.int32)
-        cv2.polylines(canvas, [fine], True, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
+        _line(canvas, spaces.apply(to_canvas, np.vstack([outline, outline[0]])), colour, 1)
 
 
-def _draw(canvas: Pixels, points: Points, protocol: Protocol, colour: tuple[int, ...]) -> None:
-    fine = np.round(points * 2**SUBPIXEL_BITS).astype(int).tolist()
-    for start, end in map(protocol.ends, protocol.lines):
-        cv2.line(canvas, fine[start], fine[end], colour, 2, cv2.LINE_AA, SUBPIXEL_BITS)
-    for point in fine:
-        cv2.circle(canvas, point, 4 << SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, SUBPIXEL_BITS)
+def _draw(
+    canvas: Pixels,
+    points: Points,
+    protocol: Protocol,
+    colour: tuple[int, ...],
+    *,
+    but: Line | None = None,
+) -> None:
+    """`but` is a line that a ruler stands for. Only its ends are marked, and lightly."""
+    for line in protocol.lines:
+        if line != but:
+            _line(canvas, points[protocol.ends(line)], colour, 2)
+    for name, point in zip(protocol.landmarks, _fine(points), strict=True):
+        radius = 2 if name in (but or ()) else 4
+        cv2.circle(canvas, point, radius << SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
-def _name(canvas: Pixels, points: Points, protocol: Protocol, colour: tuple[int, ...]) -> None:
-    for name, (x, y) in zip(protocol.landmarks, points.astype(int).tolist(), strict=True):
-        for shade, shadow in (((0, 0, 0), 1), (colour, 0)):
-            place = x + 8 + shadow, y - 8 + shadow
-            cv2.putText(canvas, name, place, FONT, 0.5, shade, 1, cv2.LINE_AA)
+def _name(canvas: Pixels, points: dict[str, Floats], colour: tuple[int, ...]) -> None:
+    """From the top down, and each under any name that it would cover."""
+    taken: list[tuple[float, float]] = []
+    for name, (x, y) in sorted(points.items(), key=lambda pair: pair[1][1]):
+        for other_x, other_y in taken:
+            if abs(x - other_x) < NAME_WIDTH:
+                y = max(y, other_y + NAME_HEIGHT)
+        taken.append((x, y))
+        _write(canvas, name, (x + 8, y - 8), colour)
 
 
-def _caption(canvas: Pixels, prediction: Prediction, protocol: Protocol) -> None:
+def _ruler(canvas: Pixels, prediction: Prediction, protocol: Protocol, to_canvas: Floats) -> None:
+    """A tick under each disc, and each vertebra's name between its two."""
+    assert protocol.spine
+    discs, colour = spaces.apply(to_canvas, np.array(prediction.discs)), MODEL
+    if prediction.flags:
+        colour = REFUSED
+    chest = np.vstack([*prediction.points.values(), *prediction.regions.values()]).mean(axis=0)
+    _, down = spine_axes(discs[[0, -1]], spaces.apply(to_canvas, chest))
+    _line(canvas, discs + RULER * down, colour, 1)
+    for disc in discs:
+        _line(canvas, np.array([disc, disc + RULER * down]), colour, 2)
+    for name, middle in zip(protocol.spine.vertebrae, (discs[:-1] + discs[1:]) / 2, strict=True):
+        width, height = cv2.getTextSize(name, FONT, 0.5, 1)[0]
+        x, y = middle + NAMES * down
+        _write(canvas, name, (x - width / 2, y + height / 2), colour)
+
+
+def _fine(points: Points) -> list[list[int]]:
+    return list(np.round(points * 2**SUBPIXEL_BITS).astype(int).tolist())
+
+
+def _line(canvas: Pixels, points: Points, colour: tuple[int, ...], width: int) -> None:
+    corners = np.array(_fine(points), np.int32)
+    cv2.polylines(canvas, [corners], False, colour, width, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def _write(canvas: Pixels, text: str, at: tuple[float, float], colour: tuple[int, ...]) -> None:
+    for shade, shadow in (((0, 0, 0), 1), (colour, 0)):
+        place = int(at[0]) + shadow, int(at[1]) + shadow
+        cv2.putText(canvas, text, place, FONT, 0.5, shade, 1, cv2.LINE_AA)
+
+
+def _caption(prediction: Prediction, protocol: Protocol) -> str:
     found = [
         (name, value) for name, value in prediction.indices.items() if name in protocol.indices
     ]
     values = [f"{name} {protocol.text(value, name)}" for name, value in found]
     parts = ["SYNTHETIC"] * prediction.synthetic
     parts += values or [f"not measured: {', '.join(prediction.flags or prediction.region_flags)}"]
-    text = "  |  ".join([*parts, "research use only"])
+    return "  |  ".join([*parts, "research use only"])
+
+
+def _bar(canvas: Pixels, text: str) -> Pixels:
+    """A line of text to go under the canvas."""
+    bar = np.zeros((BAR, *canvas.shape[1:]), np.uint8)
     scale = min(0.6, (canvas.shape[1] - 16) / cv2.getTextSize(text, FONT, 1, 1)[0][0])
     if scale > 0:
-        cv2.putText(canvas, text, (8, len(canvas) - 11), FONT, scale, (255,) * 3, 1, cv2.LINE_AA)
+        cv2.putText(bar, text, (8, BAR - 11), FONT, scale, (255,) * 3, 1, cv2.LINE_AA)
+    return bar

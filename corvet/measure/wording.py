@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from corvet.measure.batch import Measured
+from corvet.measure.flags import FLAGS
 from corvet.measure.measurer import Measurer
 from corvet.measure.model import Model
 from corvet.measure.prediction import Prediction
@@ -17,6 +18,9 @@ def statements(measured: Measured, model: Model) -> list[str]:
         for name in part.protocol.indices
         if name in prediction.indices
     ]
+    for name, flags in prediction.withheld.items():
+        reason = "; ".join(FLAGS[flag] for flag in flags)
+        said.append(f"{model.protocol.indices[name].title} not measured: {reason}")
     if measured.reason:
         said.append(f"{'regions ' * bool(said)}not measured: {measured.reason}")
     return said
@@ -51,9 +55,11 @@ def _index_text(name: str, prediction: Prediction, part: Measurer) -> str:
     if interval := part.calibration.intervals.get(name):
         low, high = (protocol.text(end, name) for end in prediction.intervals[name])
         text += f" ({interval.level:.0%} interval {low} to {high})"
+    elif part.calibration.intervals and protocol.is_scale_free(name):
+        text += " (no interval: no validation film was given this index)"
     elif part.calibration.intervals:
         text += " (no interval: it changes with the film's framing)"
-    else:
+    elif not prediction.notice:  # which says so once for all
         text += " (no interval: this model has not been validated)"
     if reached := [cutoff for cutoff in index.clinical_cutoffs if past.get(cutoff.name)]:
         highest = max(reached, key=lambda cutoff: cutoff.value)
@@ -65,4 +71,6 @@ def _index_text(name: str, prediction: Prediction, part: Measurer) -> str:
         elif not past[f"{endpoint}_rule_out"]:
             place = "under the rule-out cutoff"
         text += f", {place} fitted to echo ({endpoint})"
+    if name == protocol.main_index and name in prediction.buchanan:
+        text += f", or {protocol.text(prediction.buchanan[name], name)} by Buchanan's method"
     return text

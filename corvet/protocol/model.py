@@ -16,10 +16,13 @@ Symbol = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=60)
 
 # Each kind of label has its own indices, audit and model.
 Kind = Literal["points", "regions"]
+_SHARED_KEYS = ("name", "title", "wanted", "starter", "spine")
 _KEYS = {
     "points": ("landmarks", "constraints", "axes", "sketch"),
     "regions": ("regions", "measurements", "upright"),
 }
+
+COUNTED = 6  # the vertebrae that the disc finder has learnt to count
 
 EchoValue = Literal["la_ao", "lviddn"]
 Ratio = Annotated[float, Field(ge=0.5, le=5)]
@@ -108,6 +111,15 @@ class Constraint(Document):
     kind: Literal["right_angle", "same_direction"]
     line: Line
     to: Line
+    widest_of: Name | None = None  # the region whose widest span such a line is
+
+
+class Spine(Document):
+    """The line whose ends are placed by counting vertebrae, and not by the look of the chest."""
+
+    line: Line
+    vertebrae: tuple[str, ...] = Field(min_length=COUNTED, max_length=COUNTED)  # their names
+    first: Name | None = None  # the region that outlines the first of them
 
 
 class Wanted(Document):
@@ -123,6 +135,8 @@ class Protocol(Document):
     name: Name
     title: str
     wanted: Wanted = Wanted()
+    starter: bool = False  # whether the starter model knows this anatomy
+    spine: Spine | None = None
     landmarks: dict[Name, str] = Field({}, max_length=200)
     axes: dict[Name, Line] = Field({}, max_length=8)  # lines that may be drawn in place of points
     sketch: dict[Name, tuple[float, float]] = {}  # where each landmark typically lies, in any unit
@@ -140,7 +154,8 @@ class Protocol(Document):
         ruled = [line for rule in self.constraints for line in (rule.line, rule.to)]
         if (self.axes or self.sketch) and self.sketch.keys() != self.landmarks.keys():
             raise ValueError("`sketch` must place each landmark, and `axes` need one")
-        for line in (*self.lines, *ruled, *self.axes.values()):
+        counted = [self.spine.line] if self.spine and self.landmarks else []
+        for line in (*self.lines, *ruled, *counted, *self.axes.values()):
             if line[0] == line[1] or not set(line) <= set(self.landmarks):
                 raise ValueError(
                     f"the line {list(line)} must join two of: {', '.join(self.landmarks)}"
@@ -150,6 +165,8 @@ class Protocol(Document):
     @model_validator(mode="after")
     def _check_regions(self) -> Self:
         used = [name for one in self.measurements.values() for name in one.of]
+        if self.spine and self.spine.first and self.regions:
+            used.append(self.spine.first)
         for name in (*used, *(self.upright.regions if self.upright else ())):
             if name not in self.regions:
                 raise ValueError(f"{name} is not one of the regions: {', '.join(self.regions)}")
@@ -169,7 +186,7 @@ class Protocol(Document):
     def only(self, kind: Kind) -> Protocol:
         """The part that one kind of label needs."""
         indices = {name: index for name, index in self.indices.items() if index.kind == kind}
-        kept = {key: getattr(self, key) for key in ("name", "title", "wanted", *_KEYS[kind])}
+        kept = {key: getattr(self, key) for key in (*_SHARED_KEYS, *_KEYS[kind])}
         return Protocol(indices=indices, **kept)
 
     def joined(self, regions: Protocol) -> Protocol:
@@ -189,6 +206,12 @@ class Protocol(Document):
     def lines(self) -> list[Line]:
         lines = (line for index in self.indices.values() for line in index.lengths + index.over)
         return list(dict.fromkeys(lines))
+
+    @property
+    def in_vertebrae(self) -> list[str]:
+        """The indices whose unit is one vertebra of the counted line."""
+        ruler = (self.spine.line,) if self.spine else None
+        return [n for n, one in self.indices.items() if (one.over, one.scale) == (ruler, COUNTED)]
 
     def text(self, value: float, index: str | None = None) -> str:
         """A value of an index, or a difference between two, to the digits that its size merits."""
@@ -244,6 +267,12 @@ class Protocol(Document):
     def unit(self, points: Points) -> float:
         """Pixels in one unit of the main index: for VHS, the length of a vertebra."""
         return self.length(points, self.main.over) / self.main.scale
+
+    def along_the_spine(self, points: Points) -> tuple[Points, Floats]:
+        """The ends of the counted line, and a point on the chest's side of it."""
+        assert self.spine
+        ends = self.ends(self.spine.line)
+        return points[ends], np.delete(points, ends, axis=0).mean(axis=0)
 
     def ordered(self, points: Points) -> Points:
         """The points, with the ends of a line that was drawn backwards swapped."""

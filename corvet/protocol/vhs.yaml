@@ -2,6 +2,7 @@ format: 1
 name: vhs
 title: Vertebral heart score on a lateral thoracic radiograph of a dog
 wanted: {species: dog, view: lateral, body_part: thorax}
+starter: true
 
 # In DogHeart's order, A to F.
 landmarks:
@@ -16,6 +17,11 @@ axes:
   long_axis: [carina, apex]
   short_axis: [short_cranial, short_caudal]
   vertebrae: [t4_cranial, t9_caudal]
+
+spine:
+  line: [t4_cranial, t9_caudal]
+  vertebrae: [T4, T5, T6, T7, T8, T9]
+  first: t4
 
 # In tenths of a vertebra, with the head to the left.
 sketch:
@@ -38,7 +44,7 @@ measurements:
   T: {title: T4 length, kind: length, of: [t4]}
 
 constraints:
-  - {kind: right_angle, line: [short_cranial, short_caudal], to: [carina, apex]}
+  - {kind: right_angle, line: [short_cranial, short_caudal], to: [carina, apex], widest_of: heart}
   - {kind: same_direction, line: [short_cranial, short_caudal], to: [t4_cranial, t9_caudal]}
 
 indices:

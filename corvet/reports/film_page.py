@@ -9,6 +9,16 @@ from corvet.reports.pages import page, render
 def film_page(measured: Measured, model: Model, jpeg: bytes | None, *, title: str, by: str) -> str:
     """`by` names the model."""
     said, known = statements(measured, model), list(references(measured, model))
-    synthetic = measured.prediction.synthetic
-    body = render(__file__, said=said, known=known, jpeg=jpeg, by=by, synthetic=synthetic)
-    return page(body, title=title, synthetic=synthetic)
+    prediction = measured.prediction
+    body = render(
+        __file__,
+        said=said,
+        known=known,
+        jpeg=jpeg,
+        by=by,
+        synthetic=prediction.synthetic,
+        notice=prediction.notice,
+        counted=bool(prediction.buchanan),
+        interval=bool(prediction.intervals),
+    )
+    return page(body, title=title, synthetic=prediction.synthetic)

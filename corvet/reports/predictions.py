@@ -58,7 +58,7 @@ class PredictionFolder:
     def _write_mask(self, measured: Measured, region: str, shape: tuple[int, ...]) -> None:
         outline, mark = measured.prediction.regions.get(region), PngInfo()
         mask = filled(np.array(outline), shape) if outline else np.zeros(shape, bool)
-        mark.add_text(PREDICTED_KEY, "not a reader's")
+        mark.add_text(PREDICTED_KEY, f"Not a reader's. {self._model.notice}".strip())
         image = Image.fromarray(mask.view(np.uint8) * 255)
         image.save(self._mask(measured.file, region), pnginfo=mark, compress_level=1)
 
@@ -70,12 +70,17 @@ class PredictionFolder:
             row += [None if value is None else round(value, 4) for value in values]
         sizes = map(prediction.measurements.get, self._protocol.measurements)
         row += [None if size is None else round(size, 2) for size in sizes]
-        row += [" ".join(prediction.flags or prediction.region_flags), prediction.synthetic]
+        withheld = [f"{name}:{flag}" for name, own in prediction.withheld.items() for flag in own]
+        row += [" ".join(prediction.flags or prediction.region_flags + withheld)]
+        row.append(prediction.synthetic)
         row.append(self._overlay(measured.file) if measured.was_decoded else None)
         for name in self._protocol.landmarks:
             point = prediction.points.get(name)
             row += [round(value, 2) for value in point] if point else [None, None]
-        self._rows[_source(measured.file)] = [*row, self._name, _source(measured.file)]
+        row += [self._name, _source(measured.file), prediction.notice]
+        counted = map(prediction.buchanan.get, self._protocol.in_vertebrae)
+        row += [None if value is None else round(value, 4) for value in counted]
+        self._rows[_source(measured.file)] = row
 
     def save_table(self) -> None:
         write_table(self._table, self._header(), self._rows.values())
@@ -85,18 +90,21 @@ class PredictionFolder:
         if not self._table.exists():
             return {}
         table = read_table(self._table, columns=["file"])
-        if table.columns != self._header():
+        header = self._header()
+        if "source" not in table or table.columns != header[: len(table.columns)]:
             raise BadFileError(
                 self._table, "has other columns than these results. Name another --out"
             )
-        texts = {"file", "flags", "synthetic", "overlay", "model", "source"}
+        texts = {"file", "flags", "synthetic", "overlay", "model", "source", "notice"}
         columns = (
             table.text(name)
             if name in texts
             else [None if np.isnan(v) else v for v in table.numbers(name).tolist()]
             for name in table.columns
         )
-        return {str(row[-1]): list(row) for row in zip(*columns, strict=True)}
+        rows = zip(table.text("source"), zip(*columns, strict=True), strict=True)
+        lacking = [None] * (len(header) - len(table.columns))  # in a table of release 0.1.0
+        return {source: [*row, *lacking] for source, row in rows}
 
     def _header(self) -> list[str]:
         indices = [
@@ -113,6 +121,8 @@ class PredictionFolder:
             *points,
             "model",
             "source",
+            "notice",
+            *(f"{name}_buchanan" for name in self._protocol.in_vertebrae),
         ]
 
 
