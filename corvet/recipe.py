@@ -17,6 +17,7 @@ from corvet.protocol.model import Kind
 
 LIGHT_ENCODER = "mobilenetv3_large_100.ra_in1k"
 GENERAL_ENCODER = "vit_small_patch14_dinov2.lvd142m"
+FRESH_RATE = 0.003  # of learning, for a network that has yet to see a radiograph
 
 
 class Recipe(Document):
@@ -71,11 +72,24 @@ class HeatmapRecipe(Recipe):
     frozen: bool  # the encoder is a vision transformer that does not learn
     zoom: float = Field(ge=0, le=10)  # steps of the zoomed-in network, for each of the first one's
     zoom_encoder: str = LIGHT_ENCODER
+    other_clinics: bool = False  # views also vary as much as different clinics' films do
+    from_starter: bool = False  # its weights start as the starter's
 
     @model_validator(mode="after")
     def _check_frozen(self) -> Self:
         if self.frozen and not self.pretrained:
             raise ValueError("a frozen encoder must be pretrained. Use another `preset`")
+        return self
+
+    @model_validator(mode="after")
+    def _check_starter(self) -> Self:
+        if self.from_starter and (
+            self.frozen or {self.encoder, self.zoom_encoder} != {LIGHT_ENCODER}
+        ):
+            raise ValueError(
+                f"the starter's encoder is {LIGHT_ENCODER}, and is not frozen. "
+                "Set `from_starter: false` to use another"
+            )
         return self
 
 
@@ -115,7 +129,7 @@ class RegressionRecipe(Recipe):
         return self.loss in ("both", "mse")
 
 
-_OURS = {"batch": 4, "learning_rate": 0.003, "weight_decay": 0.05, "schedule": "cosine"}
+_OURS = {"batch": 4, "learning_rate": FRESH_RATE, "weight_decay": 0.05, "schedule": "cosine"}
 _LIGHT = {"encoder": LIGHT_ENCODER, "frozen": False, "size": 320}
 
 # Tuned on a few labels, an encoder learns those films. Frozen, this one carries over to others.
@@ -158,6 +172,26 @@ PRESETS: dict[str, tuple[type[Recipe], dict[str, Any]]] = {
 }
 
 
+# With `from_starter`, these replace a preset's values. The network only has to adjust.
+_ADJUSTING = _LIGHT | {"size": 256, "other_clinics": True, "learning_rate": 0.0002, "zoom": 0.0}
+FROM_STARTER: dict[str, dict[str, Any]] = {
+    "heatmap": _ADJUSTING | {"epochs": 15, "min_steps": 200},
+    "few_shot": _ADJUSTING | {"epochs": 8, "min_steps": 20},
+    "masks": _ADJUSTING | {"epochs": 15, "min_steps": 200, "zoom": 0.5},
+    "few_shot_masks": _ADJUSTING | {"epochs": 8, "min_steps": 20, "zoom": 0.5},
+}
+
+
+def preferring_starter(settings: Any) -> Any:
+    """Start from the starter, unless the settings say otherwise or choose a network."""
+    if not isinstance(settings, dict) or settings.get("preset") not in tuple(FROM_STARTER):
+        return settings
+    choices = ("from_starter", "encoder", "zoom_encoder", "pretrained", "frozen")
+    if any(settings.get(key) is not None for key in choices):
+        return settings
+    return settings | {"from_starter": True}
+
+
 def from_preset(settings: Any) -> Any:
     """A preset's values, and over them every key that is given one."""
     if isinstance(settings, Recipe):
@@ -170,6 +204,8 @@ def from_preset(settings: Any) -> Any:
     given = {key: value for key, value in settings.items() if value is not None or key not in known}
     if foreign := sorted(given.keys() & known - kind.model_fields.keys()):
         raise ValueError(f"the {preset} preset has no `{foreign[0]}`. Make that null")
+    if given.get("from_starter"):
+        values = values | FROM_STARTER[preset]
     return kind.model_validate(values | given, strict=True)
 
 

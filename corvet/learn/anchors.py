@@ -27,19 +27,23 @@ def small_ones(examples: list[Example]) -> list[bool]:
     return list(map(bool, np.median(spans / spans.max(axis=1, keepdims=True), axis=0) < SMALL))
 
 
-def anchored(examples: list[Example], small: list[bool]) -> list[Example]:
-    """With anchors for points, in the order that each film would give if it lay as most do."""
+def anchored(
+    examples: list[Example], small: list[bool], *, like: Points | None = None
+) -> list[Example]:
+    """With anchors after any points, ordered as if each film lay as most do, or as `like` does."""
     ways = np.array(
         [[_anchors(one.outlines, small, way) for way in spaces.ORIENTATIONS] for one in examples]
     )
-    shapes = ways - ways.mean(axis=2, keepdims=True)
-    shapes /= np.linalg.norm(shapes, axis=(2, 3), keepdims=True)
-    choices = min((_ways(shapes, one) for one in shapes[:REFERENCES, 0]), key=np.count_nonzero)
-    choices = _ways(shapes, shapes[np.arange(len(shapes)), choices].mean(axis=0))
+    shapes = _normalised(ways)
+    if like is None:
+        choices = min((_ways(shapes, one) for one in shapes[:REFERENCES, 0]), key=np.count_nonzero)
+        choices = _ways(shapes, shapes[np.arange(len(shapes)), choices].mean(axis=0))
+    else:
+        choices = _ways(shapes, _normalised(like))
     return [
         replace(
             example,
-            points=points[n] @ spaces.ORIENTATIONS[n],
+            points=np.vstack([example.points.reshape(-1, 2), points[n] @ spaces.ORIENTATIONS[n]]),
             outlines=tuple(map(_subdivided, example.outlines)),
         )
         for example, points, n in zip(examples, ways, choices, strict=True)
@@ -67,6 +71,11 @@ def _anchors(outlines: tuple[Outline, ...], small: list[bool], way: Floats) -> P
         reach = 2 * np.sqrt(np.abs([moments["mu20"], moments["mu02"]]) / moments["m00"])
         points += [middle] if is_small else list(middle + SIDES * reach)
     return np.array(points)
+
+
+def _normalised(points: Floats) -> Floats:
+    centred = points - points.mean(axis=-2, keepdims=True)
+    return np.asarray(centred / np.linalg.norm(centred, axis=(-2, -1), keepdims=True))
 
 
 def _ways(shapes: Floats, reference: Floats) -> np.ndarray:

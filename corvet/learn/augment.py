@@ -9,6 +9,7 @@ from corvet.arrays import Floats, Outline, Pixels, Points
 from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.images.outlines import coverage
+from corvet.learn.other_clinics import degrade, reprocess
 
 
 def jitter(random: Generator, size: int, *, degrees: float, zoom: float, shift: float) -> Floats:
@@ -28,14 +29,18 @@ def render(
     matrix: Floats,
     drawn: list[Points],
     *,
-    size: int,
+    shape: tuple[int, int],
     bend: float,
     knots: int,
+    strong: bool = False,
 ) -> tuple[Floats, list[Points]]:
     """A bent and re-exposed view, and where each set of points drawn on the film is in it."""
-    field = smooth_field(random, size, knots=knots, channels=2)
-    field *= np.float32(random.uniform(0, bend * size))
-    grey = expose(random, film.view(matrix, size, bend=field))
+    field = smooth_field(random, shape, knots=knots, channels=2)
+    field *= np.float32(random.uniform(0, bend * min(shape)))
+    view = film.view(matrix, shape, bend=field)
+    grey = expose(random, reprocess(random, view) if strong else view)
+    if strong:
+        grey = degrade(random, grey)
     return grey, [follow_bend(spaces.apply(matrix, one), field).astype(np.float32) for one in drawn]
 
 
@@ -47,9 +52,11 @@ def mask_targets(outlines: list[Outline], size: int, weights: ArrayLike) -> tupl
     return masks, np.full(len(outlines), weights, np.float32)
 
 
-def smooth_field(random: Generator, size: int, *, knots: int, channels: int) -> Floats:
-    coarse = random.standard_normal((knots, knots, channels), dtype=np.float32)
-    return np.asarray(cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC), np.float32)
+def smooth_field(random: Generator, shape: tuple[int, ...], *, knots: int, channels: int) -> Floats:
+    """`knots` are counted down the view, and lie as far apart across it."""
+    across = round(knots * shape[1] / shape[0])
+    coarse = random.standard_normal((knots, across, channels), dtype=np.float32)
+    return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), np.float32)
 
 
 def follow_bend(points: Points, bend: Floats) -> Points:
@@ -64,7 +71,6 @@ def follow_bend(points: Points, bend: Floats) -> Points:
 
 def expose(random: Generator, view: Pixels) -> Floats:
     """Another machine's rendering: tone curve, sharpness, uneven exposure and noise."""
-    size = len(view)
     if random.random() < 0.2:
         view = cv2.createCLAHE(random.uniform(1, 3), (4, 4)).apply(view)
     knots = np.cumsum(np.r_[0, np.exp(random.normal(0, 0.3, 4))])
@@ -75,7 +81,7 @@ def expose(random: Generator, view: Pixels) -> Floats:
         blurred = cv2.GaussianBlur(grey, (0, 0), random.uniform(0.6, 2))
         grey += np.float32(random.uniform(-0.7, 1.2)) * (grey - blurred)
     grey *= 1 + np.float32(random.uniform(0, 0.15)) * smooth_field(
-        random, size, knots=4, channels=1
+        random, view.shape, knots=4, channels=1
     )
     if random.random() < 0.4:
         grey += np.float32(random.uniform(0, 6)) * random.standard_normal(grey.shape, np.float32)

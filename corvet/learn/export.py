@@ -15,6 +15,7 @@ from corvet.measure.runtime import open_network
 
 # Points are in view pixels, and masks are logits.
 TOLERANCES = {"points": 0.05, "classes": 0.001, "confidence": 0.001, "masks": 0.01}
+TOLERANCES |= {"discs": 0.001, "numbers": 0.001}
 
 ROUNDING = 1e-5  # of an output's largest value; two runtimes differ by less
 ROUNDING_TRIALS = 32

@@ -18,14 +18,19 @@ class HeatmapNetwork(Learner):
 
     sigma = 1.0  # of the target, in cells
     radius = 3.5  # of the window round a peak that gives its position and confidence
+    mask_weight = MASK_WEIGHT
     centres: Tensor
 
     def __init__(self, size: int, *, landmarks: int, regions: int) -> None:
         super().__init__()
         self.cells, self.landmarks, self.regions = size // STRIDE, landmarks, regions
         if regions:
-            self.answers, self.sigma, self.radius = (*self.answers, "masks"), ANCHOR_SIGMA, 6.0
+            self.answers = (*self.answers, "masks")
+            self.widen_targets()
         self.register_buffer("centres", (torch.arange(self.cells) + 0.5) * STRIDE - 0.5)
+
+    def widen_targets(self) -> None:
+        self.sigma, self.radius = ANCHOR_SIGMA, 6.0
 
     def last_layer(self, channels: int, kernel: int) -> nn.Conv2d:
         layer = nn.Conv2d(channels, self.landmarks + self.regions, kernel, padding=kernel // 2)
@@ -37,7 +42,7 @@ class HeatmapNetwork(Learner):
     def loss(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
         heat, masks = outputs[0].split([self.landmarks, self.regions], 1)
         loss = self._heat_loss(heat.contiguous(), *targets[:3])
-        return loss + MASK_WEIGHT * _mask_loss(masks, *targets[3:]) if self.regions else loss
+        return loss + self.mask_weight * _mask_loss(masks, *targets[3:]) if self.regions else loss
 
     def _heat_loss(
         self, logits: Tensor, points: Tensor, present: Tensor, weights: Tensor

@@ -15,6 +15,7 @@ class Example:
     image: Path
     points: Points  # landmarks; for regions, none until training derives anchors
     outlines: tuple[Outline, ...] = ()  # one a region, in protocol order
+    discs: Points | None = None  # only the starter's labels have them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Job:
     examples: list[Example]
     validation: list[Example] = field(default_factory=list)  # watched, and never learnt from
     unread: list[Path] = field(default_factory=list)  # for self-training
+    starter: Path | None = None  # its folder, where its weights or its disc finder are used
     synthetic: bool
     folder: Path
     checkpoints: Path

@@ -42,8 +42,9 @@ class Patches(Dataset[Sample]):
         marks: list[int],
         bend: float,
         seed: int,
+        strong: bool = False,
     ) -> None:
-        self._marks = marks
+        self._marks, self._strong = marks, strong
         self._template, self._zoom, self._bend, self._seed = template, zoom, bend, seed
         # Decoding a film for one patch would take longer than learning from it.
         self._crops, held = list[Crop](), 0
@@ -59,7 +60,14 @@ class Patches(Dataset[Sample]):
         film, drawn, views = self._crops[n]
         moved = augment.jitter(random, size, degrees=12, zoom=0.12, shift=SHIFT) @ views[landmark]
         grey, drawn = augment.render(
-            random, film, moved, drawn, size=size, bend=self._bend, knots=3
+            random,
+            film,
+            moved,
+            drawn,
+            shape=(size, size),
+            bend=self._bend,
+            knots=3,
+            strong=self._strong,
         )
         return self._sample(grey, drawn, landmark)
 

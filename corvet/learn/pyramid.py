@@ -1,7 +1,10 @@
 """A timm encoder under a light feature pyramid that gives heatmaps and masks."""
 
+from typing import Self
+
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from corvet.learn import encoders
 from corvet.learn.heatmap import HeatmapNetwork, resized, standardised
@@ -18,31 +21,52 @@ def _block(width: int) -> nn.Sequential:
     )
 
 
+class Pyramid(nn.Module):
+    """Gives WIDTH features at the first of `strides`. `context` works on the coarsest ones."""
+
+    def __init__(
+        self,
+        encoder: str,
+        strides: tuple[int, ...],
+        *,
+        pretrained: bool,
+        context: nn.Module | None = None,
+    ) -> None:
+        super().__init__()
+        self.encoder = encoders.feature_encoder(encoder, strides, pretrained=pretrained, channels=1)
+        self.lateral = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(count, WIDTH, 1, bias=False), nn.BatchNorm2d(WIDTH))
+            for count in encoders.feature_info(self.encoder).channels()
+        )
+        self.blend = nn.ModuleList(_block(WIDTH) for _ in strides)
+        self.context = context or nn.Identity()
+
+    def forward(self, views: Tensor) -> Tensor:
+        maps = [layer(one) for layer, one in zip(self.lateral, self.encoder(views), strict=True)]
+        merged: Tensor = self.blend[-1](self.context(maps[-1]))
+        for finer, blend in reversed(list(zip(maps[:-1], self.blend, strict=False))):
+            merged = blend(finer + functional.interpolate(merged, finer.shape[2:], mode="bilinear"))
+        return merged
+
+
 class PyramidNetwork(HeatmapNetwork):
     strides: tuple[int, ...] = (4, 8, 16, 32)
+    keeps_statistics = False  # of its batch norms, which a few small batches would only disturb
 
     def __init__(
         self, encoder: str, *, pretrained: bool, landmarks: int, size: int, regions: int = 0
     ) -> None:
         super().__init__(size, landmarks=landmarks, regions=regions)
-        self.encoder = encoders.feature_encoder(
-            encoder, self.strides, pretrained=pretrained, channels=1
-        )
+        self.pyramid = Pyramid(encoder, self.strides, pretrained=pretrained)
         if pretrained:
-            _freeze_first_level(self.encoder, size)
-        self.lateral = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(count, WIDTH, 1, bias=False), nn.BatchNorm2d(WIDTH))
-            for count in encoders.feature_info(self.encoder).channels()
-        )
-        self.blend = nn.ModuleList(_block(WIDTH) for _ in self.strides)
+            freeze_first_level(self.pyramid.encoder, size)
         self.head = self.last_layer(WIDTH, 1)
 
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.keeps_statistics)
+
     def forward(self, views: Tensor) -> tuple[Tensor]:
-        maps, merged = self.encoder(standardised(views)), None
-        for one, lateral, blend in reversed(list(zip(maps, self.lateral, self.blend, strict=True))):
-            finer = lateral(one)
-            merged = blend(finer if merged is None else finer + resized(merged, finer.shape[-1]))
-        return (resized(self.head(merged), self.cells),)
+        return (resized(self.head(self.pyramid(standardised(views))), self.cells),)
 
 
 class ZoomNetwork(PyramidNetwork):
@@ -57,7 +81,7 @@ class ZoomNetwork(PyramidNetwork):
         return super().answer((own[None],))
 
 
-def _freeze_first_level(encoder: nn.Module, size: int) -> None:
+def freeze_first_level(encoder: nn.Module, size: int) -> None:
     """Its large maps take a quarter of a step, and pretraining has already taught it edges."""
     weights = list(encoder.parameters())
     with torch.enable_grad():

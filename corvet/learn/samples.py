@@ -13,6 +13,7 @@ from corvet.images.film import Film
 from corvet.learn import augment
 from corvet.learn.job import Example
 from corvet.learn.loop import Sample
+from corvet.learn.other_clinics import collimate, superimpose
 from corvet.parallel import in_parallel
 
 KEPT_FILMS = 2500  # under 2 GB at the default size; any more are decoded each time
@@ -33,18 +34,28 @@ def _order(count: int, seed: int, epoch: int) -> np.ndarray:
     return np.random.default_rng([seed, epoch, 0]).permutation(count)
 
 
-def bend_for(labels: int) -> float:
+def bend_for(labels: int, *, strong: bool = False) -> float:
     """As a share of the view. With few labels, it stands in for the variety of real patients."""
-    return float(np.interp(labels, [5, 100], [0.022, 0.008]))
+    return float(np.interp(0 if strong else labels, [5, 100], [0.022, 0.008]))
 
 
 class Samples(Dataset[Sample]):
-    """Whole films, close views, and films lying the wrong way, in which nothing is to be found."""
+    """Whole films, close views, and films lying the wrong way, in which nothing is to be found.
+
+    With `strong`, they are also framed and processed as other clinics' films are.
+    """
 
     def __init__(
-        self, examples: list[Example], template: Points, *, size: int, bend: float, seed: int
+        self,
+        examples: list[Example],
+        template: Points,
+        *,
+        size: int,
+        bend: float,
+        seed: int,
+        strong: bool = False,
     ) -> None:
-        self._examples, self._template = examples, template
+        self._examples, self._template, self._strong = examples, template, strong
         self._size, self._bend, self._seed = size, bend, seed
         kept = list(dict.fromkeys(examples))[:KEPT_FILMS]
         self._films = dict(zip(kept, in_parallel(self._load, kept), strict=True))
@@ -57,8 +68,17 @@ class Samples(Dataset[Sample]):
         matrix = self._pose(random, film, close, wrong=wrong)
         drawn = [example.points, *example.outlines]
         grey, (points, *outlines) = augment.render(
-            random, film, matrix, drawn, size=self._size, bend=self._bend, knots=5
+            random,
+            film,
+            matrix,
+            drawn,
+            shape=(self._size, self._size),
+            bend=self._bend,
+            knots=5,
+            strong=self._strong,
         )
+        if self._strong:
+            self._clutter(random, grey, np.concatenate([points, *outlines]))
         if random.random() < 0.3:
             augment.blot(random, grey)
         present = spaces.inside(points, grey.shape) & (not wrong)
@@ -80,13 +100,22 @@ class Samples(Dataset[Sample]):
         )
         return view[None], points, present, np.ones_like(points[:, 0]), *masks
 
+    def _clutter(self, random: Generator, grey: Floats, anatomy: Points) -> None:
+        if random.random() < 0.3:
+            film, close = list(self._films.values())[random.integers(len(self._films))]
+            anywhere = augment.jitter(random, self._size, degrees=180, zoom=0.3, shift=0.4)
+            superimpose(random, grey, film.view(anywhere @ close, self._size))
+        if random.random() < 0.35:
+            collimate(random, grey, anatomy)
+
     def _pose(self, random: Generator, film: Film, close: Floats, *, wrong: bool) -> Floats:
+        wider = 0.1 if self._strong else 0
         if random.random() < (0.6 if wrong else WHOLE):
             matrix = spaces.whole_film(film.shape, self._size, spaces.nearest_orientation(close))
-            moved = augment.jitter(random, self._size, degrees=30, zoom=0.35, shift=0.12)
+            moved = augment.jitter(random, self._size, degrees=30, zoom=0.35 + wider, shift=0.12)
         else:
             matrix = close
-            moved = augment.jitter(random, self._size, degrees=12, zoom=0.12, shift=0.06)
+            moved = augment.jitter(random, self._size, degrees=12, zoom=0.12 + wider, shift=0.06)
         if wrong:
             middle = spaces.centre((self._size, self._size))
             orientation = spaces.ORIENTATIONS[random.integers(1, len(spaces.ORIENTATIONS))]

@@ -3,13 +3,16 @@
 import re
 import shutil
 from functools import partial
+from pathlib import Path
 
 import torch
 from lightning.fabric import Fabric
 from torch.multiprocessing.spawn import ProcessRaisedException
 
 from corvet.errors import CorvetError
+from corvet.learn.counted import add_counting
 from corvet.learn.export import export
+from corvet.learn.fine_tuning import starter_card
 from corvet.learn.hardware import make_fabric, tune_process
 from corvet.learn.history import HISTORY_FILE, History
 from corvet.learn.job import Job
@@ -18,6 +21,7 @@ from corvet.learn.train_heatmap import train_heatmap
 from corvet.learn.train_masks import train_masks
 from corvet.learn.train_regression import train_regression
 from corvet.learn.train_unet import train_unet
+from corvet.learn.trained import Checked
 from corvet.measure.card import CARD_FILE, ModelCard, Training
 from corvet.recipe import HeatmapRecipe, MaskRecipe, UnetRecipe
 
@@ -38,6 +42,12 @@ def train(job: Job) -> None:
     shutil.rmtree(job.checkpoints, ignore_errors=True)
 
 
+def write_networks(folder: Path, networks: dict[str, Checked]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (network, batches) in networks.items():
+        export(network, folder / name, batches)
+
+
 def _work(fabric: Fabric, job: Job) -> None:
     recipe = job.recipe
     tune_process(fabric)
@@ -53,9 +63,8 @@ def _work(fabric: Fabric, job: Job) -> None:
         trained = train_regression(job, recipe, trainer)
     if fabric.local_rank:  # each machine's first process writes that machine's copy
         return
-    job.folder.mkdir(parents=True, exist_ok=True)
-    for name, (network, batches) in trained.networks.items():
-        export(network, job.folder / name, batches)
+    write_networks(job.folder, trained.networks)
+    counting = add_counting(job, trained) if job.starter and job.protocol.spine else None
     History(epochs=trainer.epochs).save(job.folder / HISTORY_FILE, indent=None)
     ModelCard(
         protocol=job.protocol,
@@ -64,9 +73,11 @@ def _work(fabric: Fabric, job: Job) -> None:
         template=trained.template.round(3).tolist(),
         zoom=trained.zoom,
         small_regions=trained.small_regions,
+        counting=counting,
         training=Training(
             recipe=recipe,
             images=[example.image.stem for example in job.examples],
             unread=[image.stem for image in job.unread],
+            starter_films=starter_card(job).training.starter_films if job.starter else [],
         ),
     ).save(job.folder / CARD_FILE)

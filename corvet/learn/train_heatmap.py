@@ -10,6 +10,7 @@ from corvet.arrays import Points
 from corvet.images.decode import decode
 from corvet.images.film import Film
 from corvet.learn.export import Answering
+from corvet.learn.fine_tuning import adopt, starter_template
 from corvet.learn.frozen import FrozenNetwork
 from corvet.learn.heatmap import HeatmapNetwork
 from corvet.learn.job import Example, Job
@@ -24,37 +25,41 @@ from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom
 from corvet.measure.flags import flags
 from corvet.measure.locate import Locator, mean_points
 from corvet.progress import track
-from corvet.recipe import HeatmapRecipe
+from corvet.recipe import FRESH_RATE, HeatmapRecipe
 
 ZOOM = Zoom(size=96, scale=2.8, trust=0.7)
 ZOOM_AFTER_FROZEN = ZOOM.model_copy(update={"trust": 0.85})  # its looks are the coarser
 PATCHES_A_VIEW = 6  # a step takes up to this many patches for each view in `batch`
 GUESSES_A_LABEL = 3  # at most, in a round of self-training
+MASKS_BESIDE_LANDMARKS = 15.0  # a weight; the usual one would leave the landmarks half learnt
 LATER_ROUNDS = 2 / 3  # of the first one's learning rate
 
 
 def search_network(recipe: HeatmapRecipe, landmarks: int, regions: int = 0) -> HeatmapNetwork:
     return (FrozenNetwork if recipe.frozen else PyramidNetwork)(
         recipe.encoder,
-        pretrained=recipe.pretrained,
+        pretrained=recipe.pretrained and not recipe.from_starter,
         landmarks=landmarks,
         regions=regions,
         size=recipe.size,
     )
 
 
-def zoom_network(recipe: HeatmapRecipe, landmarks: int) -> HeatmapNetwork:
+def zoom_network(recipe: HeatmapRecipe, landmarks: int, *, masks: bool) -> ZoomNetwork:
     return ZoomNetwork(
         recipe.zoom_encoder,
-        pretrained=recipe.pretrained,
+        pretrained=recipe.pretrained and not (masks and recipe.from_starter),
         landmarks=landmarks,
-        regions=landmarks if recipe.kind == "regions" else 0,
+        regions=landmarks if masks else 0,
         size=ZOOM.size,
     )
 
 
 def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
-    template = mean_shape([example.points for example in job.examples], recipe.size)
+    if recipe.from_starter:
+        template = starter_template(job)
+    else:
+        template = mean_shape([example.points for example in job.examples], recipe.size)
     networks = {NETWORK_FILE: train_search(job, recipe, trainer, template)}
     if not recipe.zoom:
         return Trained(networks, template)
@@ -67,12 +72,21 @@ def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
 
 def train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points) -> Checked:
     network = search_network(recipe, len(template), len(job.protocol.regions))
+    if recipe.from_starter and isinstance(network, PyramidNetwork):
+        adopt(network, job, NETWORK_FILE)
+    if job.protocol.landmarks and job.protocol.regions:
+        network.mask_weight = MASKS_BESIDE_LANDMARKS
     network.to(trainer.fabric.device)
     count, rounds = len(job.examples), 1 + (recipe.self_training if job.unread else 0)
     for turn in range(rounds):
         examples = _with_guesses(job, network, template, trainer) if turn else job.examples
         samples = Samples(
-            examples, template, size=recipe.size, bend=bend_for(count), seed=recipe.seed + turn
+            examples,
+            template,
+            size=recipe.size,
+            bend=bend_for(count, strong=recipe.other_clinics),
+            seed=recipe.seed + turn,
+            strong=recipe.other_clinics,
         )
         part = Part(
             name=f"self_training_{turn}" if turn else "search",
@@ -99,9 +113,21 @@ def train_zoom(
     marks: list[int],
 ) -> Checked:
     torch.manual_seed(recipe.seed)  # whether or not the parts before it were run in this process
-    count, network = len(job.examples), zoom_network(recipe, len(marks))
+    count = len(job.examples)
+    network = zoom_network(recipe, len(marks), masks=bool(job.protocol.regions))
+    rate = recipe.learning_rate
+    if recipe.from_starter and job.protocol.regions:
+        adopt(network, job, ZOOM_FILE)
+    elif recipe.from_starter:  # the starter has no such network for landmarks
+        rate = max(rate, FRESH_RATE)
     patches = Patches(
-        job.examples, template, zoom, marks=marks, bend=1.3 * bend_for(count), seed=recipe.seed
+        job.examples,
+        template,
+        zoom,
+        marks=marks,
+        bend=1.3 * bend_for(count, strong=recipe.other_clinics),
+        seed=recipe.seed,
+        strong=recipe.other_clinics,
     )
     a_view = min(PATCHES_A_VIEW, 3 * len(marks))
     part = Part(
@@ -111,7 +137,7 @@ def train_zoom(
         steps=math.ceil(recipe.zoom * recipe.steps(count)),
         epoch_steps=recipe.epoch_steps(count * len(marks) // a_view),
         batch=recipe.batch * a_view,
-        learning_rate=recipe.learning_rate,
+        learning_rate=rate,
     )
     trainer.fit(network, part)
     return network, [np.stack([patch for patch, *_ in patches.plain(job.examples[0])])]

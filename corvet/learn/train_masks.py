@@ -1,4 +1,7 @@
-"""Train Corvet's own model of regions: the landmarks' networks, with a mask beside each heatmap."""
+"""Train Corvet's own model of regions: the landmarks' networks, with a mask beside each heatmap.
+
+The starter has landmarks too, and one first network gives both.
+"""
 
 from dataclasses import replace
 from itertools import compress
@@ -8,21 +11,32 @@ import numpy as np
 from corvet.arrays import Points
 from corvet.images import spaces
 from corvet.learn.anchors import anchored, region_template, small_ones, span
+from corvet.learn.fine_tuning import starter_card, starter_template
 from corvet.learn.job import Example, Job
 from corvet.learn.loop import Trainer
+from corvet.learn.template import mean_shape
 from corvet.learn.train_heatmap import ZOOM, train_search, train_zoom
 from corvet.learn.trained import Trained
-from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom, anchor_regions
-from corvet.recipe import MaskRecipe
+from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom, anchors_of
+from corvet.recipe import HeatmapRecipe
 
 PATCH_FILL = 0.5  # of a patch's side that a small region spans
 
 
-def train_masks(job: Job, recipe: MaskRecipe, trainer: Trainer) -> Trained:
-    small, count = small_ones(job.examples), len(job.examples)
+def train_masks(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
+    count = len(job.examples)
+    if recipe.from_starter:
+        small = [name in starter_card(job).small_regions for name in job.protocol.regions]
+        template = starter_template(job)
+        every = anchored(job.examples + job.validation, small, like=template)
+    else:
+        small = small_ones(job.examples)
+        every = anchored(job.examples + job.validation, small)
+        if job.protocol.landmarks:
+            template = mean_shape([example.points for example in every[:count]], recipe.size)
+        else:
+            template = region_template(every[:count], recipe.size)
     names = tuple(compress(job.protocol.regions, small))
-    every = anchored(job.examples + job.validation, small)
-    template = region_template(every[:count], recipe.size)
 
     def learning(examples: list[Example]) -> Job:
         return replace(job, examples=examples[:count], validation=examples[count:])
@@ -31,7 +45,7 @@ def train_masks(job: Job, recipe: MaskRecipe, trainer: Trainer) -> Trained:
     if not (recipe.zoom and names):
         return Trained(networks, template, None, names)
     close = learning([replace(one, outlines=tuple(compress(one.outlines, small))) for one in every])
-    marks = [n for n, name in enumerate(anchor_regions(job.protocol, names)) if name in names]
+    marks = anchors_of(job.protocol, names, names)
     zoom = _zoom(close.examples, template)
     networks[ZOOM_FILE] = train_zoom(close, recipe, trainer, template, zoom, marks)
     return Trained(networks, template, zoom, names)

@@ -26,7 +26,7 @@ def try_recipe(recipe: AnyRecipe, protocol: Protocol) -> None:
         keys = "`encoder`, `frozen` or `size`"
         _try(lambda: search_network(recipe, count, regions), recipe.encoder, size, keys)
         if recipe.zoom:
-            build = partial(zoom_network, recipe, count)
+            build = partial(zoom_network, recipe, count, masks=bool(regions))
             _try(build, recipe.zoom_encoder, ZOOM.size, "`zoom_encoder`", views=count)
     elif isinstance(recipe, RegressionRecipe):
         keys = "`encoder`, `fusion` or `size`"

@@ -110,7 +110,7 @@ def networks_of(recipe):
     landmarks, regions, patches = (6, 0, 6) if recipe.kind == "points" else (5, 2, 1)
     return [
         (search_network(recipe, landmarks, regions), recipe.size, 1),
-        (zoom_network(recipe, patches), ZOOM.size, patches),
+        (zoom_network(recipe, patches, masks=bool(regions)), ZOOM.size, patches),
     ]
 
 

@@ -49,7 +49,7 @@ def test_each_patch_answers_for_its_own_landmark():
 def test_only_the_first_level_of_a_pretrained_encoder_is_frozen():
     weights = ZoomNetwork(
         LIGHT_ENCODER, pretrained=True, landmarks=1, size=64
-    ).encoder.named_parameters()
+    ).pyramid.encoder.named_parameters()
     learning = {".".join(name.split(".")[:2]) for name, one in weights if one.requires_grad}
     assert learning == {"blocks.2", "blocks.3", "blocks.4"}
 

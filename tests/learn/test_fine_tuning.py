@@ -1,0 +1,78 @@
+"""Models that start from the starter's weights, and count with its disc finder."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from corvet.learn.job import Job
+from corvet.learn.train import train
+from corvet.measure.card import DISCS_FILE
+from corvet.measure.model import Model
+from corvet.measure.starter import STARTER_FOLDER
+from corvet.protocol.load import load_protocol
+from corvet.recipe import from_preset
+from corvet.synthetic.dog import draw_dog
+from support import inside, job_in
+
+NEW_DOGS = [draw_dog(seed) for seed in range(20, 24)]
+
+
+def fine_tuned(folder, examples, preset, steps):
+    settings = {"preset": preset, "from_starter": True, "epochs": 0, "min_steps": steps}
+    recipe = from_preset(settings | {"device": "cpu"})
+    train(
+        Job(
+            recipe=recipe,
+            protocol=load_protocol("vhs").only(recipe.kind),
+            examples=examples,
+            starter=STARTER_FOLDER,
+            synthetic=True,
+            folder=folder / "model",
+            checkpoints=folder / "checkpoints",
+            fingerprint="same",
+        )
+    )
+    return Model(folder / "model")
+
+
+def on_the_bodies(points):
+    """A reader's habit: the line runs through the vertebrae, and stops short of both discs."""
+    along = (points[5] - points[4]) / 6
+    up = np.array([along[1], -along[0]])
+    return np.vstack([points[:4], points[4:] + 0.3 * up + np.outer([0.15, -0.15], along)])
+
+
+def test_a_few_steps_give_a_model_that_counts_as_its_readers_do(examples, tmp_path):
+    labels = [replace(example, points=on_the_bodies(example.points)) for example in examples]
+    model = fine_tuned(tmp_path, labels, "heatmap", steps=4)
+    assert (model.notice, len(model.parts[0].card.training.starter_films)) == ("", 83)
+    for dog in NEW_DOGS:
+        found, vertebra = model.measure(dog.pixels), np.ptp(dog.discs[:, 0]) / 6
+        points, wanted = np.array(list(found.points.values())), on_the_bodies(dog.points)
+        assert points[:2] == pytest.approx(wanted[:2], abs=0.4 * vertebra)
+        assert points[4:] == pytest.approx(wanted[4:], abs=0.1 * vertebra)
+        assert np.array(found.discs) == pytest.approx(dog.discs, abs=0.1 * vertebra)
+
+
+def test_regions_alone_outline_the_counted_vertebra_where_heads_lie_right(outlined, tmp_path):
+    mirrored = []
+    for n, example in enumerate(outlined[:4]):
+        image = Image.open(example.image).transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        image.save(path := tmp_path / f"{n}.png")
+        outlines = tuple(one * [-1, 1] + [image.width - 1, 0] for one in example.outlines)
+        mirrored.append(replace(example, image=path, outlines=outlines))
+    model = fine_tuned(tmp_path, mirrored, "masks", steps=12)
+    for dog in NEW_DOGS:
+        found = model.measure(np.ascontiguousarray(dog.pixels[:, ::-1]))
+        assert ("ahvi3" in found.indices, len(found.discs)) == (True, 7)
+        for name, mask in dog.masks.items():
+            drawn = inside(np.array(found.regions[name]), mask.shape)[:, ::-1]
+            assert 2 * (drawn & mask).sum() / (drawn.sum() + mask.sum()) > 0.85
+
+
+def test_a_model_with_another_encoder_counts_too(examples, tmp_path):
+    train(job := job_in(tmp_path, examples[:2], zoom=0, extra={"starter": STARTER_FOLDER}))
+    assert Model(job.folder).parts[0].card.counting
+    assert (job.folder / DISCS_FILE).read_bytes() == (STARTER_FOLDER / DISCS_FILE).read_bytes()
