@@ -14,6 +14,13 @@ paths_argument = click.argument(
     required=True,
     type=click.Path(exists=True, path_type=Path),
 )
+model_option = click.option(
+    "--model",
+    "reference",
+    metavar="REF",
+    help="starter, champion, candidate, prelabel, a version number or a model folder. "
+    "By default the champion in a study, and the starter elsewhere.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 reason_option = click.option("--reason", metavar="TEXT", default="", help="Why, for the record.")
 approver_option = click.option(

@@ -6,19 +6,12 @@ from pathlib import Path
 
 import click
 
-from corvet.cli.options import ignore_tag_option, paths_argument
+from corvet.cli.options import ignore_tag_option, model_option, paths_argument
 
 
 @click.command("predict")
 @paths_argument
-@click.option(
-    "--model",
-    "reference",
-    metavar="REF",
-    default="champion",
-    show_default=True,
-    help="champion, candidate, prelabel, a version number or a model folder.",
-)
+@model_option
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON an image.")
 @click.option(
     "--out",
@@ -38,7 +31,7 @@ from corvet.cli.options import ignore_tag_option, paths_argument
 def command(
     folder: Path,
     paths: tuple[Path, ...],
-    reference: str,
+    reference: str | None,
     as_json: bool,
     out: Path | None,
     scorer: Path | None,
@@ -56,8 +49,9 @@ def command(
     from corvet.measure.model import Model
     from corvet.measure.wording import statements
     from corvet.parallel import WORKERS
-    from corvet.registry.resolve import resolve
+    from corvet.registry.resolve import resolve, usual_model
 
+    reference = reference or usual_model(folder)
     source, files = resolve(reference, folder), find_images(paths)
     model = Model(source, threads=max(1, WORKERS // len(files)))
     saved = entry = None
@@ -78,9 +72,11 @@ def command(
 
     tables, unreadable = [table for table in (saved, entry) if table], []
     for measured in anywhere(work, files):
-        said = (
-            "; ".join(statements(measured, model)) + " [synthetic]" * measured.prediction.synthetic
-        )
+        said = "; ".join(statements(measured, model))
+        if measured.prediction.synthetic:
+            said += " [synthetic]"
+        if model.notice:
+            said += f" [{model.notice}]"
         answer = {"file": str(measured.file)} | measured.answer()
         click.echo(json.dumps(answer) if as_json else f"{measured.file}: {said}")
         for table in tables:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from corvet.cli.options import host_option, ignore_tag_option, port_option, tls_option
+from corvet.cli.options import host_option, ignore_tag_option, model_option, port_option, tls_option
 
 
 @click.command("serve")
-@click.option("--model", "reference", metavar="REF", default="champion", show_default=True)
+@model_option
 @host_option
 @port_option(8766)
 @tls_option
@@ -24,7 +24,7 @@ from corvet.cli.options import host_option, ignore_tag_option, port_option, tls_
 @click.pass_obj
 def command(
     folder: Path,
-    reference: str,
+    reference: str | None,
     host: str,
     port: int,
     tls: tuple[Path, Path] | None,
@@ -32,16 +32,20 @@ def command(
     rate: int,
     ignore_tags: tuple[str, ...],
 ) -> None:
-    """Offer the champion over HTTP, with an upload page. It follows promotions.
+    """Offer a model over HTTP, with an upload page. The champion follows promotions.
 
     Beyond this machine it asks for a password: CORVET_PASSWORD, or one that it prints.
     """
     from corvet.listening import Listener
+    from corvet.registry.resolve import usual_model
     from corvet.service.source import Source
     from corvet.service.web import USER, Rules, make_app
 
+    reference = reference or usual_model(folder)
     source, listener = Source(reference, folder), Listener(host, port, tls)
     click.echo(f"Serving {reference} at {listener.address}")
+    if notice := source.current().model.notice:
+        click.echo(notice)
     if not (password := os.environ.get("CORVET_PASSWORD")) and not listener.is_local:
         import secrets
 

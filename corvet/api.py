@@ -13,7 +13,7 @@ from corvet.measure.model import Model as _Model
 from corvet.measure.prediction import Prediction
 from corvet.names import plain_name
 from corvet.parallel import in_parallel
-from corvet.registry.resolve import resolve
+from corvet.registry.resolve import resolve, usual_model
 from corvet.study.folder import Study as _Study
 
 if TYPE_CHECKING:
@@ -26,16 +26,21 @@ Place = str | os.PathLike[str]
 
 
 class Model:
-    """A model folder; or, in a study, champion, candidate, prelabel or a version number."""
+    """The starter or a model folder; or, in a study, champion, candidate, prelabel or a version.
+
+    By default it is the champion in a study, and the starter elsewhere.
+    """
 
     def __init__(
         self,
-        reference: Place | int = "champion",
+        reference: Place | int | None = None,
         *,
         study: Place = ".",
         ignore_tags: Iterable[str] = (),
     ) -> None:
         self._ignored = set(ignore_tags)
+        if reference is None:
+            reference = usual_model(Path(study))
         self._model = _Model(resolve(str(reference), Path(study)))
 
     def measure(self, file: Place) -> Prediction:

@@ -12,6 +12,7 @@ from corvet.errors import CorvetError
 from corvet.evaluation.contest import contests
 from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation
 from corvet.measure.card import ModelCard, learnt_images, part_folders
+from corvet.measure.starter import STARTER
 from corvet.overview.status import status
 from corvet.registry.checks import Check, champion_check, own_checks
 from corvet.registry.client import connect
@@ -43,6 +44,11 @@ class Review:
 
 
 def review(study: Study, reference: str) -> Review:
+    if reference == STARTER:
+        raise CorvetError(
+            "The starter has not been validated on your films, so it cannot be promoted. "
+            "Read some films, use `corvet run`, and promote the model that it makes."
+        )
     version, champion = require_version(study, reference), find_version(study, "champion")
     folder, manifest = version_folder(study, version), Manifest.load(study.manifest)
     synthetic = _check_synthetic(study, version, folder, manifest)

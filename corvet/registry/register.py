@@ -1,5 +1,7 @@
 """Record a release as an MLflow run and a model version, once."""
 
+import shutil
+import tempfile
 from importlib.metadata import version as installed
 from pathlib import Path
 
@@ -89,11 +91,15 @@ def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersio
 
 
 def _log_model(study: Study) -> ModelInfo:
-    logged: ModelInfo = mlflow.pyfunc.log_model(
-        name="model",
-        python_model=str(Path(__file__).with_name("pyfunc.py")),
-        artifacts={RELEASE: str(study.release)},
-        code_paths=[str(Path(corvet.__file__).parent)],
-        pip_requirements=[f"{name}=={installed(name)}" for name in REQUIREMENTS],
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        # A release holds what it needs of the starter, whose weights would double each version.
+        code, unused = Path(scratch) / "corvet", shutil.ignore_patterns("starter", "__pycache__")
+        shutil.copytree(Path(corvet.__file__).parent, code, ignore=unused)
+        logged: ModelInfo = mlflow.pyfunc.log_model(
+            name="model",
+            python_model=str(Path(__file__).with_name("pyfunc.py")),
+            artifacts={RELEASE: str(study.release)},
+            code_paths=[str(code)],
+            pip_requirements=[f"{name}=={installed(name)}" for name in REQUIREMENTS],
+        )
     return logged

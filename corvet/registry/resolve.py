@@ -4,19 +4,29 @@ from pathlib import Path
 
 from corvet.errors import CorvetError
 from corvet.measure.card import CARD_FILE
+from corvet.measure.starter import STARTER, STARTER_FOLDER
 from corvet.registry.records import ALIASES, require_version, version_folder
 from corvet.study.folder import Study
 
 
+def usual_model(study_folder: Path) -> str:
+    """The starter outside a study. Within one, or where one was named, never but the champion."""
+    here = study_folder.resolve()
+    within = any((folder / "dvc.yaml").is_file() for folder in (here, *here.parents))
+    return "champion" if within or study_folder != Path() else STARTER
+
+
 def resolve(reference: str, study_folder: Path) -> Path:
-    """`champion`, `candidate`, `prelabel` or a version number, in a study; or any model folder."""
+    """A study's `champion`, `candidate`, `prelabel` or version number; the starter; or a folder."""
     name = reference.lower()
+    if name == STARTER:
+        return STARTER_FOLDER
     if name == "prelabel":
         folder = Study(study_folder).prelabel_model
         if not (folder / CARD_FILE).exists():
             raise CorvetError(
                 "The study has no pre-labeller: it has no read outside the test set yet, or has "
-                "many and nothing left to read. See `corvet status`."
+                "many and nothing left to read. See `corvet status`, or use --model starter."
             )
         return folder
     if name in ALIASES or name.isdecimal():
@@ -24,12 +34,12 @@ def resolve(reference: str, study_folder: Path) -> Path:
             study = Study(study_folder)
         except CorvetError as error:
             raise CorvetError(
-                f"{error} With no study, give a model folder as --model DIR."
+                f"{error} With no study, give --model starter or a model folder."
             ) from None
         return version_folder(study, require_version(study, name))
     if not Path(reference).is_dir():
         raise CorvetError(
             f"There is no model {reference!r}. "
-            "Give champion, candidate, prelabel, a version number or a model folder."
+            "Give starter, champion, candidate, prelabel, a version number or a model folder."
         )
     return Path(reference)

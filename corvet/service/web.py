@@ -61,13 +61,24 @@ def make_app(source: Source, rules: Rules) -> FastAPI:
     @app.get("/")
     def form() -> Response:
         model, version = source.current()
-        body = render(__file__, protocol=model.protocol, version=version, most=rules.max_bytes)
+        body = render(
+            __file__,
+            protocol=model.protocol,
+            version=version,
+            most=rules.max_bytes,
+            notice=model.notice,
+        )
         return HTMLResponse(page(body, title="Measure a radiograph", synthetic=model.synthetic))
 
     @app.get("/health")
     def health() -> dict[str, object]:
         model, version = source.current()
-        return {"version": version, "protocol": model.protocol.name, "synthetic": model.synthetic}
+        return {
+            "version": version,
+            "protocol": model.protocol.name,
+            "synthetic": model.synthetic,
+            "notice": model.notice,
+        }
 
     @app.post("/predict")
     @app.post("/page")
@@ -87,7 +98,9 @@ def _answer(source: Source, rules: Rules, path: Path, breed: str, as_page: bool)
     status = 422 if "unreadable" in measured.prediction.flags else 200
     if not as_page:
         return JSONResponse(measured.answer() | {"version": version}, status)
-    pixels, by = measured.pixels, f"version {version}" if version else "a model folder"
+    pixels, by = measured.pixels, "the starter" if model.notice else "a model folder"
+    if version:
+        by = f"version {version}"
     jpeg = None if pixels is None else overlay(pixels, measured.prediction, model.protocol)
     return HTMLResponse(film_page(measured, model, jpeg, title="Your radiograph", by=by), status)
 

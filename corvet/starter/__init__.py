@@ -1,0 +1,1 @@
+"""The starter: a model that comes with Corvet, its labels, and the script that builds it."""
