@@ -42,12 +42,15 @@ def command(folder: Path, images: bool, as_json: bool) -> None:
 
 def _show_catalogue(rows: list[Row], indices: list[str]) -> None:
     cells, sited = [], any(row.site for row in rows)
+    disputed = any(row.reason for row in rows)
     for row in rows:
         values = [figure(row.indices.get(name), ".4f") for name in indices]
+        values += [row.reason or ""] * disputed
         cells.append(
             (row.image, row.file or "", *[row.site or ""] * sited, row.split, row.label, *values)
         )
-    show_table(("Image", "File", *["Site"] * sited, "Split", "Label", *indices), cells)
+    header = ("Image", "File", *["Site"] * sited, "Split", "Label", *indices)
+    show_table((*header, *["Disputed because"] * disputed), cells)
 
 
 def show_status(found: Status, *, most: int | None = None) -> None:

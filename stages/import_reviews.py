@@ -7,6 +7,7 @@ from corvet.study.audit import excluded_readers
 from corvet.study.echo import import_echo
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
+from corvet.study.miscounts import miscounted_spans, note_miscounts
 from corvet.study.reviews import import_reads
 
 
@@ -16,8 +17,10 @@ def run(study: Study) -> str:
     reads, problems = import_reads(study, manifest)
     findings, echo_problems = import_echo(study, manifest)
     excluded = excluded_readers(study, reads)
-    labels = consensus([read for read in reads if read.reader not in excluded], study.protocol)
+    included = [read for read in reads if read.reader not in excluded]
+    labels = consensus(included, study.protocol, miscounted_spans(study, included))
     labels.save(study.labels, indent=None)
+    note_miscounts(study, labels)
     figures = {
         "reads": len(reads),
         "labelled": len(labels.images),
@@ -26,5 +29,5 @@ def run(study: Study) -> str:
         "refused": sum(problem.refused for problem in problems + echo_problems),
     }
     write_metrics(study, "labels", figures)
-    hint = "; `corvet status` says why" * bool(figures["refused"])
+    hint = "; `corvet status` says why" * bool(figures["refused"] or labels.miscounted)
     return ", ".join(f"{count} {name}" for name, count in figures.items()) + hint

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -15,11 +16,15 @@ from pydicom.uid import DigitalXRayImageStorageForPresentation
 from ruamel.yaml import YAML
 from scipy.io import savemat
 
+from corvet.images.decode import Radiograph
+from corvet.images.storage import encode_png
 from corvet.labels.consensus import Labels
 from corvet.labels.readings import ratings
 from corvet.labels.reads import Reads
 from corvet.learn.job import Job
+from corvet.measure.card import DISCS_FILE
 from corvet.measure.prediction import Prediction
+from corvet.measure.starter import STARTER_FOLDER
 from corvet.overview.catalogue import catalogue
 from corvet.overview.status import status
 from corvet.protocol.load import load_protocol
@@ -48,6 +53,20 @@ def film(path, seed):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(np.random.default_rng(seed).integers(0, 256, (96, 128), np.uint8)).save(path)
     return path
+
+
+def drawn_film(path, dog):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode_png(Radiograph(dog.pixels, synthetic=True)))
+    return path
+
+
+def recounted(dog, start, end):
+    """A drawn dog's points, with each end of the spine's line moved so many vertebrae back."""
+    points = dog.points.copy()
+    points[4] += start * (dog.discs[1] - dog.discs[0])
+    points[5] += end * (dog.discs[-1] - dog.discs[-2])
+    return points
 
 
 def dicom(path, pixels, **tags):
@@ -128,6 +147,16 @@ def set_params(root, **sections):
     yaml.dump(params, root / "params.yaml")
 
 
+def use_starter(root, folder, *, finder):
+    """A copy of the starter, with these bytes for its disc finder, or with none."""
+    shutil.copytree(STARTER_FOLDER, folder, ignore=shutil.ignore_patterns(DISCS_FILE))
+    if finder:
+        (folder / DISCS_FILE).write_bytes(finder)
+    params = (yaml := YAML()).load(root / "params.yaml")
+    params["starter"] = str(folder)
+    yaml.dump(params, root / "params.yaml")
+
+
 class Bench:
     """A study whose stages are called directly, without DVC."""
 
@@ -182,8 +211,8 @@ class Bench:
 UNTRAINED = {"preset": "heatmap", "pretrained": False}
 UNTRAINED |= {"size": 64, "epochs": 0, "min_steps": 2, "zoom": 0}
 
-# For `train`, where its answers need only be near.
-ROUGH = {"size": 128, "epochs": 0, "min_steps": 260, "zoom": 0.3}
+# For `train` and `train_regions`, which start from the starter and so need few steps.
+ROUGH = {"epochs": 0, "min_steps": 10}
 
 # For `promote`, with a rough model and few test patients.
 LENIENT = {"max_index_error": {"vhs": 3}, "max_refusal_rate": 1, "min_coverage": 0}

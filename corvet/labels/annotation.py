@@ -30,6 +30,7 @@ class Annotation:
     purpose: Purpose = "read"
     untouched: bool = False  # a pre-label that was accepted as it was
     rejected: Rejection | None = None  # with no points
+    confirmed: bool = False  # the reader has counted the vertebrae again, and stands by the line
 
 
 @dataclass

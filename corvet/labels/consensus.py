@@ -5,9 +5,11 @@ from collections.abc import Container
 from itertools import combinations
 
 import numpy as np
+from pydantic import Field
 
 from corvet.documents import Record
 from corvet.labels.annotation import Rejection
+from corvet.labels.miscounts import Miscount, Spans, unconfirmed
 from corvet.labels.reads import (
     Drawing,
     Read,
@@ -38,6 +40,14 @@ class Label(Drawing):
     oldest_read: int = 0  # the number of the earliest read in it
     blind_reads: int = 0
     adjudicated: bool = False
+    miscounts: list[Miscount] = Field(default=[], exclude_if=lambda miscounts: not miscounts)
+
+    @property
+    def reason(self) -> str | None:
+        """Why it is disputed."""
+        if self.miscounts:
+            return "; ".join(miscount.reason for miscount in self.miscounts)
+        return "its readers disagree" if self.disputed else None
 
 
 class Labels(Record):
@@ -59,37 +69,49 @@ class Labels(Record):
     def disputed(self) -> int:
         return sum(any(label.disputed for label in self.on(image)) for image in self.images)
 
+    @property
+    def miscounted(self) -> int:
+        return sum(bool(label.miscounts) for label in self.points.values())
+
     def kinds(self, protocol: Protocol) -> list[Kind]:
         """Those that the study has, or the one that it would begin with."""
         return [kind for kind in protocol.kinds if self.of(kind)] or protocol.kinds[:1]
 
 
-def consensus(reads: list[Read], protocol: Protocol) -> Labels:
-    """An adjudication stands over every read. One reader's rejection disputes another's read."""
+def consensus(reads: list[Read], protocol: Protocol, spans: Spans | None = None) -> Labels:
+    """An adjudication stands over every read. One reader's rejection disputes another's read.
+
+    A read in `spans` is miscounted, and disputes its label whatever the other readers drew.
+    """
     refusals = {(read.image, read.reader): read for read in rejections(reads, "read")}
     last = last_words((read for read in reads if read.purpose == "adjudication"), _image)
     doubted = {image: read.rejected for (image, _), read in refusals.items()}
     struck = {read.image: read.rejected for read in last if read.rejected}
     kept = [r for r in reads if r.purpose != "read" or (r.image, r.reader) not in refusals]
+    kept = [read for read in kept if read.image not in struck]
     found = {
-        kind: _labels([r for r in kept if r.image not in struck], protocol.only(kind), doubted)
-        for kind in protocol.kinds
+        kind: _labels(kept, protocol.only(kind), doubted, spans or {}) for kind in protocol.kinds
     }
     rejected = {i: why for i, why in doubted.items() if not any(i in f for f in found.values())}
     return Labels.model_validate(found | {"rejected": dict(sorted((rejected | struck).items()))})
 
 
-def _labels(reads: list[Read], protocol: Protocol, doubted: Container[str]) -> dict[str, Label]:
-    latest = defaultdict(list)
+def _labels(
+    reads: list[Read], protocol: Protocol, doubted: Container[str], spans: Spans
+) -> dict[str, Label]:
+    latest, history = defaultdict(list), defaultdict(list)
     for read in opinions(reads, protocol, first=False):
         latest[read.image].append(read)
-    labels = {image: _label(own, protocol) for image, own in latest.items()}
+    for read in reads:
+        if protocol.spine and protocol.landmarks and read.points and read.purpose == "read":
+            history[read.image].append(read)
+    labels = {image: _label(own, protocol, history[image], spans) for image, own in latest.items()}
     for image in filter(doubted.__contains__, labels):
         labels[image] = labels[image].model_copy(update={"disputed": True})
     rulings = opinions(reads, protocol, first=False, purpose="adjudication")
     for ruling in last_words(rulings, _image):
-        settled = _label([ruling], protocol)
-        kept = {"points", "regions", "indices", "disputed"}
+        settled = _label([ruling], protocol, [], {})
+        kept = {"points", "regions", "indices", "disputed", "miscounts"}
         update = {key: value for key, value in settled if key in kept} | {"adjudicated": True}
         labels[ruling.image] = labels.get(ruling.image, settled).model_copy(update=update)
     return labels
@@ -99,7 +121,8 @@ def _image(read: Read) -> str:
     return read.image
 
 
-def _label(reads: list[Read], protocol: Protocol) -> Label:
+def _label(reads: list[Read], protocol: Protocol, history: list[Read], spans: Spans) -> Label:
+    """`history` holds every read of the image that has a count of vertebrae, old ones too."""
     # A later named read may be the same person's correction, so it replaces an unnamed one.
     newest = max(read.number for read in reads)
     reads = [read for read in reads if read.reader != UNNAMED_READER or read.number == newest]
@@ -110,14 +133,18 @@ def _label(reads: list[Read], protocol: Protocol) -> Label:
         round(max(values[name]) - min(values[name]), 9) > (index.dispute_tolerance or np.inf)
         for name, index in protocol.indices.items()
     )
+    miscounts = unconfirmed(reads, spans, [read for read in history if read.confirmed], protocol)
+    # Correcting a count from the worksheet does not take the blind read away from the audit.
+    were_blind = {read.reader for read in history if read.blind}
     return Label(
         points=mean.points,
         regions=mean.regions,
         indices={name: sum(each) / len(each) for name, each in values.items()},
         readers=[read.reader for read in reads],
-        disputed=apart or unlike,
+        disputed=apart or unlike or bool(miscounts),
         oldest_read=min(read.number for read in reads),
-        blind_reads=sum(read.blind for read in reads),
+        blind_reads=sum(read.blind or read.reader in were_blind for read in reads),
+        miscounts=miscounts,
     )
 
 

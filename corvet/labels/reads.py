@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from corvet.arrays import Outline, Points
 from corvet.documents import Document, Record
@@ -59,6 +60,8 @@ class Read(Drawing):
     purpose: Purpose = "read"
     untouched: bool = False
     rejected: Rejection | None = None
+    # Written only where true, since the store knows a file's entry again by its text.
+    confirmed: bool = Field(default=False, exclude_if=lambda confirmed: not confirmed)
 
     @classmethod
     def of(
@@ -76,6 +79,7 @@ class Read(Drawing):
             purpose=annotation.purpose,
             untouched=annotation.untouched,
             rejected=annotation.rejected,
+            confirmed=annotation.confirmed and not (region or annotation.rejected),
         )
 
     def indices(self, protocol: Protocol) -> dict[str, float]:
@@ -108,7 +112,10 @@ class Read(Drawing):
     @property
     def id(self) -> str:
         """The same for a read that arrives twice, so that an old file cannot undo a correction."""
-        return digest(json.dumps([*self.subject, self.time, self.placed, self.rejected]))[:32]
+        content = [*self.subject, self.time, self.placed, self.rejected]
+        if self.confirmed:
+            content.append("confirmed")
+        return digest(json.dumps(content))[:32]
 
 
 class Reads(Record):

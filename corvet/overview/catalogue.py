@@ -18,6 +18,7 @@ class Row(NamedTuple):
     split: Split
     label: Literal["read", "disputed", "rejected", "pre-labelled", "unread"]
     indices: dict[str, float]  # the readers' values, never a model's
+    reason: str | None = None  # why it is disputed
 
 
 def catalogue(study: Study) -> list[Row]:
@@ -33,6 +34,7 @@ def catalogue(study: Study) -> list[Row]:
             row = row._replace(
                 label="disputed" if any(label.disputed for label in own) else "read",
                 indices={name: value for label in own for name, value in label.indices.items()},
+                reason=next((label.reason for label in own if label.disputed), None),
             )
         elif image in labels.rejected:
             row = row._replace(label="rejected")

@@ -28,6 +28,16 @@ def how_to_read(study: Study, *, first: bool) -> str:
     return "\n".join([f"{aim}, use `corvet review --reader NAME`, then `corvet run`.", *ways])
 
 
+def how_to_recount(counts: Tally) -> list[str]:
+    if not counts.miscounted:
+        return []
+    labels = "1 label is" if counts.miscounted == 1 else f"{counts.miscounted} labels are"
+    return [
+        f"{labels} disputed for the count of vertebrae. `corvet review --reader NAME` gives each "
+        "reader their own to correct or confirm, and `--adjudicator NAME` can settle anyone's."
+    ]
+
+
 def still_to_read(study: Study, counts: Tally) -> list[str]:
     """What promotion will ask of the readers."""
     needs = {

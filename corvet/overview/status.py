@@ -35,6 +35,7 @@ class Status(Document):
     patients: int
     labelled: int
     disputed: int
+    miscounted: int  # of the disputed
     rejected: int
     linked_patients: int
     splits: dict[str, int]
@@ -78,9 +79,10 @@ def _state(study: Study, counts: Tally) -> tuple[State, list[str]]:
         return "empty", [guidance.ADD_IMAGES]
     if stale:
         return "stale", [f"Use `corvet run`. Out of date: {', '.join(stale)}."]
+    recount = guidance.how_to_recount(counts)
     if not verdict.open:
         how = guidance.how_to_read(study, first=not counts.can_learn)
-        return "awaiting_review", [*verdict.reasons, *guidance.still_to_read(study, counts), how]
-    return "registered", guidance.after_release(
-        study, verdict, Registration.load(study.registration), counts
-    )
+        short = guidance.still_to_read(study, counts)
+        return "awaiting_review", [*verdict.reasons, *recount, *short, how]
+    registration = Registration.load(study.registration)
+    return "registered", [*recount, *guidance.after_release(study, verdict, registration, counts)]

@@ -16,6 +16,7 @@ class Tally(Record):
     patients: int = 0
     labelled: int = 0
     disputed: int = 0
+    miscounted: int = 0  # of the disputed
     rejected: int = 0
     linked_patients: int = 0
     splits: dict[str, int] = {}
@@ -52,6 +53,7 @@ def _count(study: Study, mark: str) -> Tally:
         patients=len(manifest.patients()),
         labelled=len(labels.images),
         disputed=labels.disputed,
+        miscounted=labels.miscounted,
         rejected=len(labels.rejected),
         linked_patients=len(linked_patients(splits, manifest)),
         splits=dict(sorted(Counter(splits.of(one, manifest) for one in manifest.images).items())),

@@ -12,6 +12,7 @@ from corvet.errors import CorvetError
 from corvet.images.decode import decode
 from corvet.labels.formats.geometry import off_the_film
 from corvet.labels.formats.saves import Save, Work
+from corvet.labels.miscounts import is_confirmed
 from corvet.labels.reads import Drawing, Read
 from corvet.measure.model import Model
 from corvet.protocol.model import Kind
@@ -19,7 +20,8 @@ from corvet.registry.resolve import resolve
 from corvet.review import queues
 from corvet.review.access import Person
 from corvet.review.board import Board
-from corvet.review.queues import Leases, Mode, Other, Task
+from corvet.review.queues import Leases, Mode, Other, Task, was_disputed
+from corvet.review.recounts import Recounts
 from corvet.study.folder import Study
 
 HELD = 3  # images that a page has at hand: the one shown, and those loaded ahead
@@ -31,25 +33,31 @@ class Wish(Document):
     had: list[str] = []  # images that this page has skipped or still holds, oldest first
 
 
+class Receipt(Document):
+    warning: str = ""  # about the count of vertebrae, if the reader should look again
+
+
 class Desk:
     def __init__(self, root: Path) -> None:
         self._root, self._lock, self._leases = root, threading.Lock(), Leases()
-        self._saved: list[Read] = []  # since the board began to load
+        self._saved: list[Save] = []  # since the board began to load
         self._seen: list[int] = []
         self.refresh()
 
     def refresh(self) -> None:
         """Load the study again if a run has changed it. Readers are served meanwhile."""
         study = Study(self._root)
-        watched = study.params_file, study.manifest, study.reads, study.prelabels
+        watched = study.params_file, study.manifest, study.reads, study.labels, study.prelabels
         if (seen := [path.stat().st_mtime_ns for path in watched if path.exists()]) == self._seen:
             return
         with self._lock:
             self._saved = []
         board = Board(study)
         with self._lock:
-            board.add(self._saved)
+            for save in self._saved:
+                board.add(save)
             self.study, self.board, self._seen = study, board, seen
+            self._recounts = Recounts(study)
 
     def next(self, person: Person, wish: Wish) -> Task | None:
         kind, had = wish.kind, set(wish.had)
@@ -66,19 +74,20 @@ class Desk:
                     board, kind, person.name, self._leases.of_others(kind, person.name)
                 )
             if wish.mode == "read" and person.adjudicates:  # who may have seen the others' reads
-                known = board.standings[kind]
-                queue = (p for p in queue if not (p[0] in known and board.is_disputed(p[0], kind)))
+                back = board.to_recount(kind, person.name)
+                queue = (p for p in queue if p[0] in back or not was_disputed(board, kind, p[0]))
             if not (found := next((pair for pair in queue if pair[0] not in had), None)):
                 return None
             if wish.mode == "adjudicate":
                 return queues.adjudication(board, kind, found[0])
             if wish.mode == "read":
                 self._leases.hold(kind, person.name, [*wish.had, found[0]][-HELD:])
-                return queues.reading(board, kind, *found)
+                return queues.reading(board, kind, person.name, *found)
             (own,) = (read for read in board.latest(found[0], kind) if read.reader == person.name)
         return self._comparison(own, kind)
 
-    def save(self, person: Person, work: Work) -> None:
+    def save(self, person: Person, work: Work) -> Receipt:
+        """A read that draws a warning is kept all the same: the audit judges it as it was."""
         if work.purpose == "adjudication" and not person.adjudicates:
             raise CorvetError("Only an adjudicator settles a dispute.")
         protocol, size = self.board.protocol, self.size(work.image)
@@ -92,12 +101,34 @@ class Desk:
         faults = [*found.refusals, *filter(None, (off_the_film(read, size) for read in reads))]
         if faults or not reads or len(work.regions) not in (0, len(protocol.regions)):
             raise CorvetError(f"Not saved: {faults[0] if faults else 'the read is not finished'}.")
+        receipt = Receipt()
+        if (vertebrae := self._miscount(reads)) is not None:
+            receipt = Receipt(warning=queues.warning(vertebrae))
+            if work.purpose == "adjudication":
+                return receipt  # unsaved, since it would settle the dispute
+            save = save.model_copy(update={"miscount": vertebrae})
         save.save(
             self.study.saves / f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(4)}.json", indent=None
         )
         with self._lock:
-            self._saved += reads
-            self.board.add(reads)
+            self._saved.append(save)
+            self.board.add(save)
+        return receipt
+
+    def count_ahead(self, image: str, drawing: Drawing) -> None:
+        """It tells nothing, or a reader could mend a count before the audit had seen it."""
+        read = Read(image=image, points=drawing.points, reader="", shown="unknown", time=None)
+        whole = read.points.keys() == self.board.protocol.landmarks.keys()
+        if whole and not off_the_film(read, self.size(image)):
+            self._recounts.miscount(read)
+
+    def _miscount(self, reads: list[Read]) -> int | None:
+        board = self.board
+        for read in reads:
+            if (vertebrae := self._recounts.miscount(read)) is not None:
+                confirmed = is_confirmed(read, board.confirmations(read), board.protocol)
+                return None if confirmed else vertebrae
+        return None
 
     def size(self, image: str) -> tuple[int, int]:
         if image not in self.board.manifest.images:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from corvet.documents import Document
 from corvet.labels.annotation import Purpose, Shown
+from corvet.labels.miscounts import spanning
 from corvet.labels.reads import Drawing, Read
 from corvet.protocol.model import Kind
 from corvet.review.board import Board, Standing
@@ -20,7 +21,8 @@ UNREAD = Standing()
 
 class Other(Drawing):
     name: str
-    text: str = ""
+    text: str = ""  # why it has no drawing to start from
+    doubt: str = ""
 
 
 class Task(Document):
@@ -31,6 +33,7 @@ class Task(Document):
     drawing: Drawing = Drawing()
     others: list[Other] = []
     doubtful: bool = False
+    warning: str = ""  # about the count of vertebrae in `drawing`
 
 
 class Leases:
@@ -54,16 +57,22 @@ class Leases:
 def to_read(
     board: Board, kind: Kind, reader: str, leased: dict[str, set[str]]
 ) -> Iterator[tuple[str, Purpose]]:
-    """Repeats that are due, second reads, and then the unread images."""
+    """The reader's miscounts, repeats that are due, second reads, and then the unread images."""
     standings, doubled = board.standings[kind], board.design.doubled
 
     def is_wanted(image: str) -> bool:
         standing, twice = standings.get(image, UNREAD), image in doubled
-        if standing.adjudicated or reader in standing.first:
+        if reader in standing.first:
             return False
+        if standing.rulings:
+            # A miscount is settled after one read. Without a second, the audit would never see it.
+            closed = any(ruling.rejected or ruling.reader == reader for ruling in standing.rulings)
+            if closed or not twice:
+                return False
         readers = {name for name, read in standing.first.items() if read.blind or not twice}
         return len(readers.union(leased.get(image, ())) - board.excluded) <= twice
 
+    yield from ((image, "read") for image in board.to_recount(kind, reader))
     for image, first in board.to_repeat[kind, reader].items():
         if board.design.is_due(first):
             yield image, "repeat"
@@ -79,16 +88,27 @@ def to_adjudicate(board: Board, kind: Kind) -> Iterator[tuple[str, Purpose]]:
     return ((i, "adjudication") for i in board.standings[kind] if board.is_disputed(i, kind))
 
 
+def was_disputed(board: Board, kind: Kind, image: str) -> bool:
+    standing = board.standings[kind].get(image)
+    return bool(standing and (standing.rulings or board.is_disputed(image, kind)))
+
+
 def to_compare(board: Board, kind: Kind, reader: str) -> Iterator[tuple[str, Purpose]]:
-    """The reader's own, newest first, less those that they are still to repeat."""
+    """The reader's own, newest first, less those that they are still to repeat or recount."""
+    waiting = board.to_repeat[kind, reader].keys() | board.to_recount(kind, reader).keys()
     own = [s.first[reader] for s in board.standings[kind].values() if reader in s.first]
     for read in sorted(own, key=lambda read: -read.number):
-        if not read.rejected and read.image not in board.to_repeat[kind, reader]:
+        if not read.rejected and read.image not in waiting:
             yield read.image, "read"
 
 
-def reading(board: Board, kind: Kind, image: str, purpose: Purpose) -> Task:
+def reading(board: Board, kind: Kind, reader: str, image: str, purpose: Purpose) -> Task:
     task = Task(image=image, size=board.manifest.images[image].shape, purpose=purpose)
+    for miscount in board.miscounts(image, kind):
+        if purpose == "read" and miscount.reader == reader:
+            own = board.to_recount(kind, reader)[image]
+            update = {"shown": own.shown, "drawing": Drawing(points=own.points)}
+            return task.model_copy(update=update | {"warning": warning(miscount.vertebrae)})
     if purpose == "read" and (drawing := board.design.prelabel(image, kind)):
         doubtful = board.design.is_doubtful(image, kind)
         return task.model_copy(
@@ -97,12 +117,24 @@ def reading(board: Board, kind: Kind, image: str, purpose: Purpose) -> Task:
     return task
 
 
+def warning(vertebrae: int) -> str:
+    """It does not say which end is off, or where any disc lies."""
+    return f"Your line {spanning(vertebrae)}."
+
+
 def adjudication(board: Board, kind: Kind, image: str) -> Task:
     """The reads come unnamed and shuffled, so that they are judged and not their readers."""
     reads = [read for read in board.latest(image, kind) if read.reader not in board.excluded]
     reads.sort(key=lambda read: lot(read.reader, image))
+    doubts = {m.read: f"Its line {spanning(m.vertebrae)}." for m in board.miscounts(image, kind)}
     others = [
-        Other(name=f"Read {n}", text=_rejection(read), points=read.points, regions=read.regions)
+        Other(
+            name=f"Read {n}",
+            text=_rejection(read),
+            doubt=doubts.get(read.number, ""),
+            points=read.points,
+            regions=read.regions,
+        )
         for n, read in enumerate(reads, 1)
     ]
     size = board.manifest.images[image].shape

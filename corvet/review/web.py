@@ -19,7 +19,7 @@ from corvet.labels.formats.saves import Work
 from corvet.labels.reads import Drawing, Read
 from corvet.listening import HEADERS
 from corvet.review.access import Person, identify
-from corvet.review.desk import Desk, Wish
+from corvet.review.desk import Desk, Receipt, Wish
 from corvet.review.queues import Task
 
 MAX_BODY = 1_000_000
@@ -62,8 +62,12 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
         return desk.next(request.state.person, wish)
 
     @app.post("/api/save")
-    def save(request: Request, work: Work) -> None:
-        desk.save(request.state.person, work)
+    def save(request: Request, work: Work) -> Receipt:
+        return desk.save(request.state.person, work)
+
+    @app.post("/api/count-ahead/{image}")
+    def count_ahead(image: str, drawing: Drawing) -> None:
+        desk.count_ahead(image, drawing)
 
     @app.post("/api/measure/{image}")
     def measure(image: str, drawing: Drawing) -> dict[str, str]:

@@ -25,6 +25,7 @@ class IngestParams(Document):
 
 class ReaderParams(Document):
     exclude: dict[str, str]
+    check_counts: bool = True  # optional, since the settings of release 0.1.0 lack it
 
 
 class ReviewParams(Document):
@@ -95,6 +96,7 @@ class ScheduleParams(Document):
 
 class Params(Document):
     protocol: str
+    starter: str | None = None  # a folder, in place of the one that comes with Corvet
     ingest: IngestParams
     readers: ReaderParams
     review: ReviewParams

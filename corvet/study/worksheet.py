@@ -10,6 +10,7 @@ from corvet.study.tasks import Task
 from corvet.tables import write_table
 
 COLUMNS = ("image", "reader", "landmark", "x", "y", "shown", "task", "original")
+FOR_MISCOUNTS = ("count_confirmed", "session")  # left blank, for the reader
 
 
 def write_worksheet(study: Study, tasks: list[Task]) -> Path | None:
@@ -22,7 +23,8 @@ def write_worksheet(study: Study, tasks: list[Task]) -> Path | None:
     if not rows:
         return None
     draft = folder / ".draft.csv"
-    write_table(draft, COLUMNS, rows)
+    extra = FOR_MISCOUNTS if any(task.miscount for task in tasks) else ()
+    write_table(draft, COLUMNS + extra, [row + (None,) * len(extra) for row in rows])
     if (path := folder / _name(draft)).exists():
         draft.unlink()
         return path
@@ -38,9 +40,11 @@ def _name(path: Path) -> str:
 
 
 def _rows(study: Study, tasks: list[Task]) -> Iterator[tuple[object, ...]]:
-    for image, task, original, proposal in tasks:
-        shown = "prelabel" if proposal else "nothing"
+    for image, task, original, proposal, miscount in tasks:
         points = handout(proposal).points if proposal else {}
+        if miscount:
+            points = {name: (round(x, 2), round(y, 2)) for name, (x, y) in miscount.points.items()}
+        shown = "prelabel" if proposal or miscount else "nothing"
         for landmark in study.protocol.landmarks:
             point = points.get(landmark, (None, None))
             yield image, None, landmark, *point, shown, task, original

@@ -6,7 +6,18 @@ from playwright.sync_api import expect
 from scipy.io import loadmat
 
 from corvet.labels.consensus import Labels
-from support import LANDMARKS, box, film, named_with, points_with, reads_table, set_params
+from corvet.synthetic.dog import draw_dog
+from support import (
+    LANDMARKS,
+    box,
+    drawn_film,
+    film,
+    named_with,
+    points_with,
+    reads_table,
+    recounted,
+    set_params,
+)
 
 NOTHING_LEFT = "Nothing more"
 
@@ -155,6 +166,49 @@ def test_a_dispute_is_adjudicated_though_the_server_dies_meanwhile(bench, raw, s
     (label,) = bench.run().labels().values()
     assert (label.disputed, label.adjudicated) == (False, True)
     assert placed(label) == pytest.approx(wanted, abs=0.01)
+
+
+def test_a_miscount_is_warned_of_and_the_reader_corrects_it(bench, raw, serve, visit):
+    bench.add(drawn_film(raw / "rex.png", dog := draw_dog(3))).run()
+    page, short = visit(serve("--reader", "ana")[1]["ana"]), recounted(dog, 0, -1)
+    with page.expect_response("**/count-ahead/*") as ahead:
+        clicked = [click(page, point) for point in short]
+    assert (ahead.value.status, ahead.value.json()) == (200, None)
+    page.mouse.move(0, 0)
+    marks = page.locator("#marks").inner_html()
+    for _ in range(2):  # a second Enter does not get past it
+        finish(page, "seems to span 5 vertebrae, not 6")
+    expect(page.locator("#warning")).to_contain_text("Count them again")
+    assert page.locator("#marks").inner_html() == marks
+    moved = drag(page, clicked[5], ((dog.points[5] - short[5]) * frame(page)[1]).round())
+    finish(page)
+    expect(page.locator("#warning")).to_be_hidden()
+    expect(page.locator("#who")).to_contain_text("1 saved")
+    (label,), (first, _) = bench.run().labels().values(), bench.reads()
+    assert (label.disputed, first.shown) == (False, "nothing")
+    assert placed(first)[5] == pytest.approx(clicked[5], abs=0.01)
+    assert placed(label)[5] == pytest.approx(clicked[5] + moved, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["<b>ana", "cy"])
+def test_a_tables_miscount_is_confirmed_in_the_app(bench, raw, serve, visit, name):
+    long = recounted(dog := draw_dog(3), 0, 1)
+    reads = reads_table(raw / "r.csv", [("rex.png", "<b>ana", long)])
+    bench.add(drawn_film(raw / "rex.png", dog), film(raw / "0.png", 0), reads).run()
+    page = visit(serve("--reader", "<b>ana", "--adjudicator", "cy", people=2)[1][name])
+    if name == "cy":
+        page.get_by_text("Adjudicate").click()
+        expect(page.locator("#others")).to_contain_text("Its line seems to span 7 vertebrae")
+        page.keyboard.press("1")
+        finish(page, "seems to span 7")
+        page.get_by_text("My count is right").click()
+    else:
+        expect(page.locator("#warning")).to_contain_text("seems to span 7")
+        page.keyboard.press("c")
+    expect(page.locator("#warning")).to_be_hidden()
+    (label,) = bench.run().labels().values()
+    assert (label.disputed, label.adjudicated) == (False, name == "cy")
+    assert placed(label) == pytest.approx(long, abs=0.01)
 
 
 def test_outlines_are_drawn_and_edited(bench, raw, serve, visit):

@@ -20,7 +20,7 @@ from corvet.protocol.model import Protocol
 from corvet.tables import is_missing, name_key, quoted, read_table, write_table
 
 COLUMNS = ("image", "landmark", "x", "y")
-OPTIONAL = ("reader", "shown", "time", "session")
+OPTIONAL = ("reader", "shown", "time", "session", "count_confirmed")
 SESSIONS = "Write 1 for a first read, or 2 for a repeat"
 
 
@@ -33,6 +33,7 @@ class _Row(NamedTuple):
     shown: str
     time: str
     session: str
+    confirmed: str
     fault: str | None  # in x or y
 
 
@@ -108,10 +109,15 @@ def _annotation(rows: list[_Row], region: str, protocol: Protocol) -> Annotation
     points = np.array([row.point for row in rows]) if region else _points(rows, protocol)
     if problem := unusable(points, region) if region else unmeasurable(points, protocol):
         raise _BadReadError(problem)
-    if not (purpose := purpose_of(rows[0].session)):
-        raise _BadReadError(f"the session is {quoted(rows[0].session)}. {SESSIONS}")
+    session = rows[0].session
+    purpose = "adjudication" if name_key(session) == "adjudication" else purpose_of(session)
+    if not purpose:
+        problem = f"the session is {quoted(session)}"
+        raise _BadReadError(f"{problem}. {SESSIONS}, or adjudication to settle a dispute")
     stated = _shown(rows), _time(rows), region
-    return Annotation(rows[0].image, rows[0].reader, points, *stated, purpose=purpose)
+    return Annotation(
+        rows[0].image, rows[0].reader, points, *stated, purpose=purpose, confirmed=_confirmed(rows)
+    )
 
 
 def purpose_of(session: str) -> Purpose | None:
@@ -168,6 +174,19 @@ def _shown(rows: list[_Row]) -> Shown:
     if "prelabel" in stated:
         return "prelabel"
     return "nothing" if stated == {"nothing"} else "unknown"
+
+
+def _confirmed(rows: list[_Row]) -> bool:
+    """A yes on one row is enough."""
+    confirmed = False
+    for row in rows:
+        answer = name_key(row.confirmed)
+        if answer in ("yes", "y", "true", "1"):
+            confirmed = True
+        elif answer not in ("no", "n", "false", "0") and not is_missing(row.confirmed):
+            problem = f"count_confirmed is {quoted(row.confirmed)} on line {row.line}"
+            raise _BadReadError(f"{problem}. Write yes, or leave it blank")
+    return confirmed
 
 
 def _time(rows: list[_Row]) -> str | None:

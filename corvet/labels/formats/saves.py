@@ -19,6 +19,7 @@ class Work(Drawing):
     shown: Shown
     purpose: Purpose
     rejected: Rejection | None = None
+    confirmed: bool = False
 
 
 class Save(Work, Record):
@@ -26,6 +27,7 @@ class Save(Work, Record):
     reader: str
     time: str
     size: tuple[int, int]
+    miscount: int | None = None  # the vertebrae that the reader was then warned the line spans
 
     def annotations(self, protocol: Protocol) -> AnnotationFile:
         stated: dict[str, Any] = {"shown": self.shown, "time": self.time, "purpose": self.purpose}
@@ -36,6 +38,7 @@ class Save(Work, Record):
             )
         shapes = [Shape(name, "point", [point]) for name, point in self.points.items()]
         shapes += [Shape(name, "polygon", outline) for name, outline in self.regions.items()]
+        stated["confirmed"] = self.confirmed
         return from_sheets([Sheet(self.image, self.size, shapes, self.reader, **stated)], protocol)
 
 

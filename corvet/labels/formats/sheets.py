@@ -60,6 +60,7 @@ class Sheet:
     time: str | None = None
     purpose: Purpose = "read"
     untouched: bool = False
+    confirmed: bool = False
     faults: list[str] = field(default_factory=list)  # of shapes that could not be read
 
 
@@ -109,7 +110,8 @@ def _interpret(sheet: Sheet, protocol: Protocol) -> Iterator[Annotation | str]:
             yield f"{name} has over {MAX_CORNERS:,} corners. Simplify it"
         else:
             drawn[name] = points
-    stated = {key: getattr(sheet, key) for key in ("shown", "time", "purpose", "untouched")}
+    keys = ("shown", "time", "purpose", "untouched", "confirmed")
+    stated = {key: getattr(sheet, key) for key in keys}
     blank = Annotation(sheet.image, sheet.reader, np.empty((0, 2)), shape=sheet.size, **stated)
     for name in filter(drawn.__contains__, protocol.regions):
         outline = drawn.pop(name)

@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { byId, html, spoken } from "./dom.js";
 import { OutlineEditor, PointEditor } from "./editors.js";
 import { drawn, handles } from "./marks.js";
-import { showOthers, showParts, showValues } from "./panel.js";
+import { showOthers, showParts, showValues, showWarning } from "./panel.js";
 import { follow } from "./pointer.js";
 import { Queue } from "./queue.js";
 import { plus, times } from "./vectors.js";
@@ -17,9 +17,10 @@ const DONE = {
   adjudicate: "No dispute is waiting.",
   compare: "No more of your reads to compare.",
 };
+const REST = 150; // milliseconds without a change, after which a drawing may be about to be saved
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 
-let setup, queue, busy = false, saved = 0, hidden = false, ghost = false, listed = "";
+let setup, queue, busy = false, saved = 0, hidden = false, ghost = false, listed = "", resting = "", restTimer;
 const page = { hover: null, draw, editable: () => (busy || queue.mode === "compare" ? null : queue.current?.editor) };
 const viewer = new Viewer(draw);
 
@@ -38,14 +39,27 @@ function draw() {
   byId("marks").replaceChildren(...(hidden ? [] : marks));
   byId("banner").textContent = guide(task);
   showValues(task.image, editor.drawing);
+  countAhead(task);
   const parts = JSON.stringify([task.image, queue.kind, editor.next, editor.selected?.name, editor.handles.length]);
   if (listed !== (listed = parts)) showParts(editor, choose);
 }
 
-function guide({ editor, doubtful }) {
+// The server counts the vertebrae while the reader looks the drawing over, and says nothing yet.
+function countAhead({ image, editor }) {
+  const { points } = editor.drawing;
+  const now = JSON.stringify([image, points]);
+  if (now === resting) return;
+  resting = now;
+  clearTimeout(restTimer);
+  if (!setup.protocol.spine || queue.kind !== "points" || queue.mode === "compare" || !editor.complete) return;
+  restTimer = setTimeout(() => call(`count-ahead/${image}`, { points }).catch(() => {}), REST);
+}
+
+function guide({ editor, doubtful, warning }) {
   if (queue.mode === "compare") return "Your read in orange, the model's in blue. Enter shows the next.";
   if (queue.mode === "adjudicate" && !editor.handles.length) return "Press a read's number to start from it, or draw your own";
   if (editor.guide) return editor.guide;
+  if (warning) return `${warning} Drag to correct, or press C to confirm.`;
   return doubtful && !editor.past.length ? "The model doubts this pre-label: check it closely" : "Drag to correct. Enter saves.";
 }
 
@@ -60,6 +74,7 @@ function show() {
   hidden = false;
   byId("values").textContent = "";
   showValues(null, null);
+  showWarning(task?.warning);
   byId("who").textContent = `${setup.synthetic ? "Synthetic images · " : ""}${setup.name} · ${setup.saved + saved} saved`;
   byId("image").textContent = task?.image ?? "";
   byId("badge").textContent = queue.mode !== "read" || !task ? "" : task.shown === "prelabel" ? "From a pre-label" : "Blind read";
@@ -89,16 +104,18 @@ async function attempt(work) {
   busy = false;
 }
 
-const isUnsaved = (task) => task?.editor?.past.length && task.sent !== JSON.stringify(task.editor.drawing);
+const isUnsaved = (task) => task?.editor?.past.length && (task.warning || task.sent !== JSON.stringify(task.editor.drawing));
 
-async function send(content) {
+async function send(content, confirmed = false) {
   const task = queue.current;
   const drawing = JSON.stringify(content);
-  if (task.sent !== drawing) {
-    await call("save", { image: task.image, shown: task.shown, purpose: task.purpose, ...content });
-    saved += !task.sent;
-    task.sent = drawing;
+  if (task.sent !== drawing || confirmed) {
+    const { warning } = await call("save", { image: task.image, shown: task.shown, purpose: task.purpose, ...content, confirmed });
+    saved += !task.sent && !task.warning; // a read that came back with a warning is counted already
+    Object.assign(task, { warning, sent: drawing });
   }
+  // Enter alone never gets past a warning, so that nobody confirms a count out of habit.
+  if (task.warning) return showWarning(task.warning);
   await advance();
 }
 
@@ -112,13 +129,15 @@ function skip() {
   return advance();
 }
 
-function save() {
+function save(confirmed = false) {
   const editor = queue.current?.editor;
   if (!editor || queue.mode === "compare") return skip();
   if (editor.state.open) return editor.close();
   if (!editor.complete) throw new Error(`Not saved: ${spoken(editor.next)} is still to be drawn.`);
-  return send(editor.drawing);
+  return send(editor.drawing, confirmed);
 }
+
+const confirmCount = () => queue.current?.warning && attempt(() => save(true));
 
 function start(mode, kind) {
   if (isUnsaved(queue?.current) && !confirm("Leave this image without saving it?")) return;
@@ -157,6 +176,7 @@ const ACTIONS = [
   ["B", "Back", ["b"], () => attempt(() => show(queue.back()))],
   ["X", "Reject the image", ["x"], editing(() => byId("reject").showModal())],
   ["?", "All keys", ["?"], () => byId("help").showModal()],
+  ["C", "Confirm a count, after a warning", ["c"], confirmCount],
   ["Z, Shift Z", "Undo, redo", ["z"], editing((editor, event) => (event.shiftKey ? editor.redo() : editor.undo()))],
   ["N, Shift N", "Select the next or last point", ["n"], editing((editor, event) => editor.select(step(event)))],
   ["Arrows", "Nudge it", Object.keys(ARROWS), editing(nudge)],
@@ -197,6 +217,7 @@ function onKey(event) {
 function build() {
   const button = (key, title, onclick) => html("button", { onclick }, title, html("kbd", {}, key));
   byId("buttons").append(...ACTIONS.slice(0, 5).map(([key, title, , act]) => button(key, title, async (event) => draw(await act(event)))));
+  byId("warning").append(button("C", "My count is right", async () => draw(await confirmCount())));
   byId("help").querySelector("dl").append(...[...ACTIONS, ...MOUSE].flatMap(([key, title]) => [html("dt", {}, key), html("dd", {}, title)]));
   const reject = (rejected) => () => {
     byId("reject").close();

@@ -50,11 +50,16 @@ function showSketch(sketch, protocol, current) {
   );
 }
 
+export function showWarning(text) {
+  byId("warning").hidden = !text;
+  byId("warning").querySelector("strong").textContent = text ?? "";
+}
+
 export function showOthers(task) {
   const items = task.others.map((other, n) => {
-    const item = html("li", { class: `other-${n % 4}` }, `${other.name}: ${other.text}`);
-    if (!other.text) measured(task.image, other).then((lines) => item.append(lines[0] ?? ""));
-    return item;
+    const title = html("span", {}, `${other.name}: ${other.text}`);
+    if (!other.text) measured(task.image, other).then((lines) => title.append(lines[0] ?? ""));
+    return html("li", { class: `other-${n % 4}` }, title, html("small", {}, other.doubt));
   });
   byId("others").replaceChildren(...items);
 }
