@@ -3,6 +3,9 @@
 # What is measured: vhs, vlas, ceph, ctr, or the path of a protocol file.
 protocol: vhs
 
+# For dogs, models start from the starter that comes with Corvet, and count vertebrae with it.
+starter: null # or the folder of one that you have built
+
 ingest:
   # Share of patients set aside for testing when they first arrive, unless `add --split` or
   # DogHeart's folders say where they go. A change moves no patient who is already here.
@@ -15,6 +18,9 @@ readers:
   # Readers to leave out of the labels and the audit, each with the reason:
   #   exclude: {ana: counted seven vertebrae}
   exclude: {}
+  # Dispute a read whose line clearly spans too few or too many vertebrae, until someone corrects or
+  # confirms it. Set it to false to keep a published benchmark's labels as they are.
+  check_counts: true
 
 review: # the app's study design
   double_share: 0.2 # of images, read blind by two readers; never fewer than gate.min_images
@@ -67,6 +73,7 @@ train:
   patience: null # stop after this many epochs with no better validation loss; 0 never stops
   self_training: null # rounds of learning from its own points on unread images
   # For heatmap:
+  from_starter: null # false starts from an encoder that has seen no radiograph
   zoom: null # steps of the zoomed-in network, for each step of the first; 0 leaves it out
   frozen: null # the encoder is a vision transformer that does not learn
   # For rvt:

@@ -31,9 +31,8 @@ FIRST_READS, OUTLINED_TWICE = 10, 40
 # Small enough for a laptop's minutes; a real study keeps the defaults.
 QUICK = {
     "split": {"validation_share": 0.3},  # an interval from an eighth of so few would be rough
-    "prelabel": {"size": 160, "min_steps": 200, "zoom": 0},
-    "train": {"size": 256, "epochs": 0, "min_steps": 300, "zoom": 0.4},
-    "train_regions": {"size": 160, "epochs": 0, "min_steps": 250, "zoom": 0.7},
+    "train": {"epochs": 0, "min_steps": 100},
+    "train_regions": {"epochs": 0, "min_steps": 100},
 }
 
 

@@ -16,8 +16,8 @@ def run(study: Study) -> str:
     manifest, earlier = manifest.without(labels.rejected), Prelabels.load(study.prelabels)
     prelabels = refresh(study, manifest, labels, earlier)
     todo = {
-        kind: list(tasks(study, manifest, labels.of(kind), proposals))
-        for kind, proposals in prelabels.kinds.items()
+        kind: list(tasks(study, manifest, labels.of(kind), prelabels.of(kind)))
+        for kind in labels.kinds(study.protocol)
     }
     drawn = (handout(one) for found in prelabels.kinds.values() for one in found.images.values())
     record_offers(study, drawn)
@@ -25,7 +25,7 @@ def run(study: Study) -> str:
     outlines = earlier.of("regions"), prelabels.of("regions")
     write_outline_sheets(study, manifest, todo.get("regions", []), *outlines)
     prelabels.save(study.prelabels, indent=None)
-    made = [pair for proposals in prelabels.kinds.values() for pair in proposals.images.items()]
+    made = [pair for kind in todo for pair in prelabels.of(kind).images.items()]
     proposed, doubtful = len(dict(made)), len({image for image, one in made if one.flags})
     write_metrics(study, "prelabel", {"prelabelled": proposed, "doubtful": doubtful})
     return f"{proposed} images pre-labelled, {doubtful} of them doubtful"

@@ -14,6 +14,7 @@ from corvet.study.findings import Findings
 from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
 from corvet.study.splitting import Splits, extend, held_out
+from corvet.study.starter_use import starter_films
 
 
 def run(study: Study) -> str:
@@ -23,8 +24,9 @@ def run(study: Study) -> str:
     going = [kind for kind, verdict in Verdict.load(study.verdict).kinds.items() if verdict.open]
     if going:
         share = study.params.split.validation_share
-        splits = extend(splits, manifest, labels, study.protocol, share=share)
-        held = held_out(splits, manifest, labels, echo, going)
+        learnt = manifest.patients_shown_in(starter_films(study, going))
+        splits = extend(splits, manifest, labels, study.protocol, share=share, learnt=learnt)
+        held = held_out(splits, manifest, labels, echo, going, learnt=learnt)
     placed = set()
     for kind, path in study.training.items():
         own, training = labels.of(kind), TrainingSet()

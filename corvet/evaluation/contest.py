@@ -33,9 +33,11 @@ class Contest(Document):
 def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
     """For each kind of label that the second model measures."""
     models, labels = (Model(first), Model(second)), Labels.load(study.labels)
-    patients = dict(
-        _unseen(Manifest.load(study.manifest), learnt_images(first) | learnt_images(second))
-    )
+    learnt = learnt_images(first) | learnt_images(second)
+    inherited = [
+        film for m in models for part in m.parts for film in part.card.training.starter_films
+    ]
+    patients = dict(_unseen(Manifest.load(study.manifest), learnt, inherited))
     cases = {
         kind: {i: one for i, one in labels.of(kind).items() if i in patients and not one.disputed}
         for kind in models[1].protocol.kinds
@@ -62,9 +64,12 @@ def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
     return found
 
 
-def _unseen(manifest: Manifest, learnt: set[str]) -> Iterator[tuple[str, str]]:
+def _unseen(
+    manifest: Manifest, learnt: set[str], starter_films: list[str]
+) -> Iterator[tuple[str, str]]:
+    known = manifest.patients_shown_in(starter_films)
     for patient, images in manifest.patients().items():
-        if learnt.isdisjoint(images):
+        if learnt.isdisjoint(images) and patient not in known:
             yield from ((i, patient) for i in images if manifest.images[i].split == "test")
 
 

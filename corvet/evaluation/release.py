@@ -17,6 +17,7 @@ from corvet.measure.calibration import CALIBRATION_FILE, Calibration, confidence
 from corvet.measure.card import REGIONS_FOLDER, ModelCard, learnt_images
 from corvet.measure.measurer import Measurer
 from corvet.measure.model import Model
+from corvet.measure.networks import Examination
 from corvet.measure.prediction import Prediction
 from corvet.parallel import spread
 from corvet.stats.cutoffs import Targets
@@ -91,7 +92,7 @@ def _predictions(study: Study, model: Model, held: HeldOut) -> dict[str, Predict
 
 def _first_calibration(study: Study, part: Measurer, held: HeldOut) -> Calibration:
     def confidence(image: str) -> float:
-        return part.measure(Film(decode(study.image(image)).pixels)).confidence
+        return part.measure(Examination(Film(decode(study.image(image)).pixels))).confidence
 
     images = [case.image for case in held.cases[part.protocol.main.kind] if case.split == "val"]
     floor = confidence_floor(list(spread(confidence, images, "Calibrating")))

@@ -91,6 +91,11 @@ def evaluate(
         notes.insert(0, "There are no test labels, so these are not test figures.")
     if held_out.linked:
         notes.append(f"{held_out.linked} images are left out: their patient is in two splits.")
+    if held_out.starter_learnt:
+        notes.append(
+            f"{held_out.starter_learnt} images are left out, because the starter model has "
+            "learnt from their patients."
+        )
     return Evaluation(
         synthetic=synthetic or held_out.synthetic,
         index=protocol.main_index,
@@ -115,12 +120,11 @@ def intervals(found: dict[str, Cohort], level: float) -> dict[str, ErrorInterval
     for name in dict.fromkeys(
         [protocol.main_index, *filter(protocol.is_scale_free, protocol.indices)]
     ):
-        errors = np.array(
-            [one.prediction.indices[name] - one.case.label.indices[name] for one in each]
-        )
-        fitted[name] = ErrorInterval(
-            level=level, half_width=error_bound(errors, level), patients=len(each)
-        )
+        given = [one for one in each if name in one.prediction.indices]
+        errors = [one.prediction.indices[name] - one.case.label.indices[name] for one in given]
+        if errors:
+            half_width = error_bound(np.array(errors), level)
+            fitted[name] = ErrorInterval(level=level, half_width=half_width, patients=len(errors))
     return fitted
 
 

@@ -47,6 +47,7 @@ class HeldOut(Record):
     cases: dict[Kind, list[Case]] = {}
     echo: list[EchoCase] = []
     linked: int = 0  # images left out, as their patient is in another split too
+    starter_learnt: int = 0  # and as the starter has learnt from their patient
 
     @property
     def images(self) -> list[str]:

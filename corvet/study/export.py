@@ -16,6 +16,7 @@ from corvet.study.folder import Study
 from corvet.study.manifest import Manifest
 from corvet.study.offers import handout, record_offers
 from corvet.study.prelabels import Prelabels
+from corvet.study.tasks import kept_blind
 
 What = Literal["reads", "labels", "prelabels"]
 Drawings = dict[str, Drawing]
@@ -72,6 +73,8 @@ def _to_hand_out(study: Study, manifest: Manifest, what: What) -> Drawings:
     prelabels = Prelabels.load(study.prelabels)
     for kind in labels.kinds(study.protocol):
         own, proposals = labels.of(kind), prelabels.of(kind).images
+        blind = kept_blind(study, manifest.without(labels.rejected), own)
+        proposals = {image: drawn for image, drawn in proposals.items() if image not in blind}
         for image, entry in manifest.without(labels.rejected).images.items():
             if what == "labels" and image in own and not own[image].disputed:
                 _add(drawings, image, own[image])

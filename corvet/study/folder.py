@@ -3,11 +3,21 @@
 import re
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from corvet.errors import BadFileError, CorvetError
+from corvet.measure.starter import STARTER_FOLDER, load_starter
 from corvet.protocol.load import load_protocol
 from corvet.protocol.model import Kind, Protocol
+from corvet.recipe import preferring_starter
 from corvet.study.params import Params
+
+RECIPE_SECTIONS: dict[str, Kind] = {
+    "prelabel": "points",
+    "train": "points",
+    "prelabel_regions": "regions",
+    "train_regions": "regions",
+}
 
 
 class Study:
@@ -73,11 +83,34 @@ class Study:
 
     @cached_property
     def params(self) -> Params:
+        """As written, and with each model that can starting from the starter."""
+        known = [kind for kind in self.protocol.kinds if self._starter_knows(kind)]
+        sections = [name for name, kind in RECIPE_SECTIONS.items() if kind in known]
+
+        def complete(given: Any) -> Any:
+            return given | {name: preferring_starter(given[name]) for name in sections}
+
+        return Params.from_yaml(self.params_file, complete) if sections else self._written
+
+    @cached_property
+    def _written(self) -> Params:
         return Params.from_yaml(self.params_file)
 
     @cached_property
     def protocol(self) -> Protocol:
-        return load_protocol(self.params.protocol, folder=self.root)
+        return load_protocol(self._written.protocol, folder=self.root)
+
+    @property
+    def starter(self) -> Path:
+        """The folder of the starter model, whose disc finder the study counts with."""
+        return self.root / self._written.starter if self._written.starter else STARTER_FOLDER
+
+    def _starter_knows(self, kind: Kind) -> bool:
+        """Whether it has learnt everything that the protocol draws for this kind of label."""
+        if not self.protocol.starter:
+            return False
+        own, known = self.protocol.only(kind), load_starter(self.starter).protocol
+        return {*own.landmarks} <= {*known.landmarks} and {*own.regions} <= {*known.regions}
 
     def check(self) -> None:
         """Raise now, and not an hour into a run, if the settings or the protocol are wrong."""
@@ -85,6 +118,11 @@ class Study:
         if unknown := self.params.promote.max_index_error.keys() - set(judged):
             reason = f"promote.max_index_error names {min(unknown)}. Use {' or '.join(judged)}"
             raise BadFileError(self.params_file, reason)
+        for name, kind in RECIPE_SECTIONS.items():
+            wanted = getattr(getattr(self.params, name), "from_starter", False)
+            if wanted and kind in self.protocol.kinds and not self._starter_knows(kind):
+                reason = f"the starter does not know this protocol. Make {name}.from_starter null"
+                raise BadFileError(self.params_file, reason)
 
     def image(self, image_id: str) -> Path:
         return self.images / f"{image_id}.png"

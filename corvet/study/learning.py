@@ -15,6 +15,7 @@ from corvet.recipe import AnyRecipe, RegressionRecipe, UnetRecipe, from_preset
 from corvet.source_hash import code_digest
 from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
+from corvet.study.starter_use import starter_digest, uses_starter
 
 
 def _network(recipe: AnyRecipe) -> dict[str, object]:
@@ -50,7 +51,7 @@ def fingerprint(study: Study, labelled: TrainingSet, recipe: AnyRecipe) -> str:
     inputs = (
         part.model_dump_json() for part in (recipe, study.protocol.only(recipe.kind), labelled)
     )
-    return digest(code_digest("corvet.learn.train"), *inputs)
+    return digest(code_digest("corvet.learn.train"), *inputs, starter_digest(study))
 
 
 def learn(
@@ -83,6 +84,7 @@ def learn(
             examples=examples(labelled.labels),
             validation=examples(labelled.validation),
             unread=[study.image(image) for image in labelled.unread],
+            starter=study.starter if uses_starter(study, recipe) else None,
             synthetic=labelled.synthetic,
             folder=folder,
             checkpoints=study.private / "checkpoints" / name,

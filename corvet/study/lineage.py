@@ -9,6 +9,7 @@ from corvet.study.census import Census
 from corvet.study.folder import Study
 from corvet.study.freshness import recorded
 from corvet.study.stamps import PREPARE
+from corvet.study.starter_use import starter_digest
 
 
 class Lineage(Record):
@@ -27,8 +28,9 @@ def lineage(study: Study) -> Lineage:
 
     stages = (stage for name, stage in recorded(study).items() if name != PREPARE)
     outputs = (out for stage in stages for out in stage.get("outs", []))
-    sections = study.params.model_dump(mode="json", by_alias=True, exclude={"card", "schedule"})
-    settings = {"protocol": sections.pop("protocol")} | {
+    unwanted = {"card", "schedule", "starter"}  # the last is a path, so its hash stands for it
+    sections = study.params.model_dump(mode="json", by_alias=True, exclude=unwanted)
+    settings = {"protocol": sections.pop("protocol"), "starter": starter_digest(study) or None} | {
         f"{name}.{key}": value
         for name, section in sections.items()
         for key, value in section.items()

@@ -1,7 +1,7 @@
 """The manifest: every stored image, by pseudonym alone."""
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Literal
 
 from corvet.documents import Document, Record
@@ -72,6 +72,14 @@ class Manifest(Record):
         for image, entry in self.images.items():
             images[entry.patient].append(image)
         return images
+
+    def patients_shown_in(self, imprints: Sequence[str]) -> set[str]:
+        """Those with a copy of any of these films, which are given by their perceptual hashes."""
+        from corvet.images.likeness import twins  # OpenCV is slow to load
+
+        own = {image: entry.imprint for image, entry in self.images.items() if entry.imprint}
+        copies = twins({imprint: imprint for imprint in imprints}, own).values()
+        return {self.images[image].patient for like in copies for image in like & own.keys()}
 
     def sites(self) -> dict[str, bool]:
         """Whether the tags alone named each."""

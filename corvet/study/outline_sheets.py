@@ -28,7 +28,7 @@ def write_outline_sheets(
     for path in list(study.outline_files.glob(f"*{SUFFIX}")):
         if path.read_bytes() == content(path.stem, earlier):
             path.unlink()
-    for image in now.images:
+    for image in (task.image for task in tasks if task.proposal):
         study.outline_files.mkdir(exist_ok=True)
         if not (path := study.outline_files / f"{image}{SUFFIX}").exists():
             write_atomically(path, content(image, now) or b"")

@@ -10,17 +10,20 @@ from corvet.images.decode import decode
 from corvet.images.film import Film
 from corvet.labels.consensus import Label, Labels
 from corvet.measure.card import CARD_FILE, REGIONS_FOLDER, ModelCard
-from corvet.measure.model import open_part
+from corvet.measure.model import open_parts
+from corvet.measure.networks import Examination
 from corvet.measure.overlay import overlay
 from corvet.measure.prediction import Prediction
 from corvet.parallel import spread
 from corvet.protocol.model import Kind
+from corvet.recipe import HeatmapRecipe
 from corvet.source_hash import code_digest
 from corvet.study import learning
 from corvet.study.cases import TrainingSet, learnable_images, training_set, unread_images
 from corvet.study.folder import Study, make_private
 from corvet.study.manifest import Manifest
 from corvet.study.priority import reading_order
+from corvet.study.starter_use import starter_digest
 
 FINGERPRINT_FILE = "fingerprint.txt"
 OVERLAYS: dict[Kind, str] = {"points": "overlays", "regions": "outline-overlays"}
@@ -48,9 +51,9 @@ class Prelabels(Record):
 def refresh(study: Study, manifest: Manifest, labels: Labels, earlier: Prelabels) -> Prelabels:
     """Train only if the labels have changed, and look only at images new to this model."""
     folders, found = [study.prelabel_model, study.prelabel_model / REGIONS_FOLDER], {}
-    for kind in labels.kinds(study.protocol):
+    for kind in _kinds(study, labels):
         found[kind] = _refresh(study, manifest, kind, labels.of(kind), earlier.of(kind), folders[0])
-        if found[kind].model:
+        if found[kind].model and learnable_images(manifest, labels.of(kind)):
             folders.pop(0)
     if folders:
         shutil.rmtree(folders[0], ignore_errors=True)
@@ -59,6 +62,19 @@ def refresh(study: Study, manifest: Manifest, labels: Labels, earlier: Prelabels
     for kind, name in OVERLAYS.items():
         _tidy(make_private(study.worksheets) / name, prelabels.of(kind).images)
     return prelabels
+
+
+def _kinds(study: Study, labels: Labels) -> list[Kind]:
+    """Those that the study has or would begin with, and the others where the starter gives all."""
+    every = study.protocol.kinds
+    if all(_starts_from_starter(study, kind) for kind in every):
+        return every
+    return labels.kinds(study.protocol)
+
+
+def _starts_from_starter(study: Study, kind: Kind) -> bool:
+    recipe = study.params.prelabeller(kind)
+    return isinstance(recipe, HeatmapRecipe) and recipe.from_starter
 
 
 def _refresh(
@@ -74,13 +90,19 @@ def _refresh(
         _for_self_training(folder, unread) if study.params.prelabeller(kind).self_training else []
     )
     labelled = training_set(learnable_images(manifest, labels), manifest, labels, unread=offered)
-    fingerprint, proposals = None, {}
+    model = fingerprint = None
+    proposals = {}
     if labelled.labels and (unread or len(labelled.labels) < PAST_FEW_SHOT):
+        model = _ensure_model(study, kind, labelled, folder)
+    elif unread and _starts_from_starter(study, kind):
+        model = digest(starter_digest(study), study.protocol.model_dump_json())
+        folder = study.starter
+    if model:
         overlays = make_private(study.worksheets) / OVERLAYS[kind]
-        fingerprint = digest(_ensure_model(study, kind, labelled, folder), code_digest(__name__))
+        fingerprint = digest(model, code_digest(__name__))
         kept = earlier.images if earlier.model == fingerprint else {}
         new = [one for one in unread if one not in kept or not (overlays / f"{one}.jpg").exists()]
-        found = kept | _propose(study, manifest, new, folder, overlays)
+        found = kept | _propose(study, manifest, new, kind, folder)
         proposals = {image: found[image] for image in unread}
     order = reading_order(study, unread, labelled.labels, proposals)
     return Proposals(model=fingerprint, images=proposals, reading_order=order)
@@ -105,15 +127,17 @@ def _ensure_model(study: Study, kind: Kind, labelled: TrainingSet, folder: Path)
 
 
 def _propose(
-    study: Study, manifest: Manifest, images: list[str], folder: Path, overlays: Path
+    study: Study, manifest: Manifest, images: list[str], kind: Kind, folder: Path
 ) -> dict[str, Prediction]:
-    model = open_part(folder)
+    (model,) = (part for part in open_parts(folder) if part.kind == kind)
+    protocol, overlays = study.protocol.only(kind), study.worksheets / OVERLAYS[kind]
     overlays.mkdir(exist_ok=True)
 
     def propose(image: str) -> Prediction:
         pixels = decode(study.image(image)).pixels
-        prediction = model.measure(Film(pixels), synthetic=manifest.images[image].synthetic)
-        (overlays / f"{image}.jpg").write_bytes(overlay(pixels, prediction, model.protocol))
+        exam, synthetic = Examination(Film(pixels)), manifest.images[image].synthetic
+        prediction = model.measure(exam, synthetic=synthetic).within(protocol)
+        (overlays / f"{image}.jpg").write_bytes(overlay(pixels, prediction, protocol))
         return prediction
 
     return dict(zip(images, spread(propose, images, "Pre-labelling"), strict=True))

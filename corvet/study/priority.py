@@ -33,7 +33,7 @@ def reading_order(
     if not candidates:
         return []
     kinds = [_sketches(study, candidates + known)]
-    if proposals and labelled[known[0]].points:
+    if proposals and proposals[candidates[0]].points:
         drawn = [proposals[image] for image in candidates] + [labelled[i] for i in known]
         kinds.append(_shapes([in_order(one.points, study.protocol) for one in drawn]))
     picks = most_useful(
@@ -65,5 +65,5 @@ def _sketches(study: Study, images: list[str]) -> Floats:
 
 
 def _shapes(points: list[Floats]) -> Floats:
-    """Each laid on the last, which is a label, so that only the anatomy differs."""
+    """Each laid on the last, which is a label if there is one, so that only the anatomy differs."""
     return np.array([spaces.apply(spaces.align(one, points[-1]), one).ravel() for one in points])

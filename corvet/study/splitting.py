@@ -1,5 +1,7 @@
 """Divide the labelled patients who are not set aside into training and validation."""
 
+from collections.abc import Set
+
 from corvet.documents import Record
 from corvet.labels.consensus import Labels
 from corvet.protocol.model import Kind, Protocol
@@ -19,8 +21,15 @@ class Splits(Record):
 
 
 def extend(
-    earlier: Splits, manifest: Manifest, labels: Labels, protocol: Protocol, *, share: float
+    earlier: Splits,
+    manifest: Manifest,
+    labels: Labels,
+    protocol: Protocol,
+    *,
+    share: float,
+    learnt: Set[str] = frozenset(),
 ) -> Splits:
+    """`learnt` are the patients whom the starter has learnt from. They cannot validate."""
     patients = manifest.patients()
     usable = [
         image
@@ -34,7 +43,16 @@ def extend(
         if placed := {earlier.images[one] for one in patients[patient] if one in earlier.images}:
             validates[patient] = "train" not in placed
     if not any(entry.split == "val" for entry in manifest.images.values()):
-        validates |= dict.fromkeys(draw_validation(strata, validates, share=share), True)
+        free = {patient: stratum for patient, stratum in strata.items() if patient not in learnt}
+        earlier_draw = {patient: drawn for patient, drawn in validates.items() if patient in free}
+        # Readers leave a good pre-label as it is, which would make the model's error look small.
+        assisted = {
+            manifest.images[image].patient
+            for image in usable
+            if not all(label.blind_reads for label in labels.on(image))
+        }
+        drawn = draw_validation(free, earlier_draw, share=share, preferred=free.keys() - assisted)
+        validates |= dict.fromkeys(drawn, True)
     new: dict[str, Split] = {
         image: "val" if validates.get(patient) else "train"
         for patient in strata
@@ -54,12 +72,19 @@ def linked_patients(splits: Splits, manifest: Manifest) -> set[str]:
 
 
 def held_out(
-    splits: Splits, manifest: Manifest, labels: Labels, echo: Findings, kinds: list[Kind]
+    splits: Splits,
+    manifest: Manifest,
+    labels: Labels,
+    echo: Findings,
+    kinds: list[Kind],
+    *,
+    learnt: Set[str] = frozenset(),
 ) -> HeldOut:
     linked, entries = linked_patients(splits, manifest), manifest.images
     known = {*echo.images, *(image for kind in kinds for image in labels.of(kind))} & entries.keys()
     unseen = {one: split for one in sorted(known) if (split := splits.of(one, manifest)) != "train"}
-    kept = {one: split for one, split in unseen.items() if entries[one].patient not in linked}
+    apart = {one: split for one, split in unseen.items() if entries[one].patient not in linked}
+    kept = {one: split for one, split in apart.items() if entries[one].patient not in learnt}
     cases = {
         kind: [
             Case(
@@ -90,7 +115,13 @@ def held_out(
         if image in kept
     ]
     synthetic = any(entries[image].synthetic for image in kept)
-    return HeldOut(synthetic=synthetic, cases=cases, echo=echoed, linked=len(unseen) - len(kept))
+    return HeldOut(
+        synthetic=synthetic,
+        cases=cases,
+        echo=echoed,
+        linked=len(unseen) - len(apart),
+        starter_learnt=len(apart) - len(kept),
+    )
 
 
 def _stratum(labels: Labels, image: str, protocol: Protocol) -> int:

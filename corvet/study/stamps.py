@@ -10,6 +10,7 @@ from corvet.source_hash import code_digest
 from corvet.study.folder import Study
 from corvet.study.inbox import InboxFile
 from corvet.study.manifest import Withdrawn
+from corvet.study.starter_use import starter_digest
 
 PREPARE = "prepare"
 
@@ -23,7 +24,8 @@ def graph(study: Study) -> dict[str, dict[str, Any]]:
 def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
     """Taken before a stage runs, so that a change made meanwhile is seen by the next run."""
     settings = study.params.model_dump(mode="json", by_alias=True)
-    settings["protocol"] = study.protocol.model_dump(mode="json")
+    # The protocol says whether the starter is used, so what reads the one depends on the other.
+    settings["protocol"] = [study.protocol.model_dump(mode="json"), starter_digest(study)]
     withdrawn = Withdrawn.load(study.withdrawn).requests
     arrivals = digest(json.dumps([*map(_describe, inbox), *withdrawn]))
     outside = {

@@ -93,13 +93,14 @@ def test_the_readme_and_then_the_tutorial_run_as_written(tmp_path):
     (tmp_path / ".venv").symlink_to(sys.prefix)
     study, drawn = tmp_path / "study", tmp_path / "demo" / "synthetic"
     (tmp_path / "films").symlink_to(drawn / "images")
+    dicom(tmp_path / "film.dcm", draw_dog(998).pixels)
     dicom(tmp_path / "new.dcm", draw_dog(999).pixels)
 
     def as_people_would(words):
         if "init" in words:
             # The demo has just trained with its own settings. The next two studies copy these.
             assert "champion" in corvet(tmp_path / "demo", "status").stdout
-            quick = {"prelabel": UNTRAINED, "train": ROUGH | {"zoom": 0}, "promote": LENIENT}
+            quick = {"prelabel": UNTRAINED, "train": ROUGH, "promote": LENIENT}
             set_params(tmp_path / "demo", **quick)
             shutil.copy(tmp_path / "demo" / "params.yaml", study)
         if "review" in words:
@@ -108,7 +109,8 @@ def test_the_readme_and_then_the_tutorial_run_as_written(tmp_path):
             shutil.copy(drawn / "echo.csv", tmp_path)
 
     follow(ROOT / "README.md", tmp_path, after=as_people_would)
-    assert (tmp_path / "measured" / "pages" / "new.page.html").exists()
+    assert "Starter model" in (tmp_path / "measured" / "pages" / "film.page.html").read_text()
+    assert (tmp_path / "results" / "pages" / "new.page.html").exists()
     shutil.rmtree(tmp_path / "measured")
     follow(ROOT / "docs" / "tutorial.md", tmp_path)
     assert len(list((tmp_path / "measured" / "pages").iterdir())) == 4

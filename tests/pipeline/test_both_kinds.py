@@ -10,9 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from corvet.study.create import create_study
 from corvet.synthetic.cohort import write_cohort
-from support import UNTRAINED, Bench, corvet, reads_table, set_params
-
-QUICK = {"size": 128, "epochs": 0, "min_steps": 260}
+from support import ROUGH, UNTRAINED, Bench, corvet, reads_table, set_params
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +23,8 @@ def home(tmp_path_factory):
         bench.root,
         prelabel=UNTRAINED,
         prelabel_regions=UNTRAINED | {"preset": "masks"},
-        train=QUICK | {"zoom": 0},
-        train_regions=QUICK | {"zoom": 0.6},
+        train=ROUGH,
+        train_regions=ROUGH,
     )
     labels = taught / "masks", reads_table(taught / "reads.csv", reads)
     bench.add(taught / "images", *labels, reader="ana", split="train")

@@ -16,7 +16,7 @@ from corvet.registry.records import find_version
 from corvet.study.folder import Study
 from corvet.synthetic.cohort import write_cohort
 from running import SECRET, address, predictions, query, server, stages_run, started
-from support import LENIENT, Bench, corvet, dicom, noise, set_params, state
+from support import LENIENT, UNTRAINED, Bench, corvet, dicom, noise, set_params, state
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_a_failed_check_needs_a_recorded_waiver(copy, dog):
 def test_the_worse_is_refused_and_the_server_follows_each_change(copy, dog):
     set_params(copy, promote=LENIENT)
     corvet(copy, "promote")
-    set_params(copy, train={"min_steps": 4, "zoom": 0})
+    set_params(copy, train=UNTRAINED)
     stages_run(copy)
     study = Study(copy)
     worse, again = review(study, "2"), review(study, "2")

@@ -35,7 +35,7 @@ def root(tmp_path):
 
 
 @pytest.mark.slow
-def test_from_no_read_to_the_first_prelabels(root, raw):
+def test_from_the_starters_prelabels_to_the_studys_own(root, raw):
     raw.mkdir()
     dogs = [draw_dog(seed) for seed in range(3)]
     for n, dog in enumerate(dogs):
@@ -44,12 +44,12 @@ def test_from_no_read_to_the_first_prelabels(root, raw):
     corvet(root, "add", raw, "--split", "train")
     assert "To make the first read" in command("dvc", "repro", cwd=root).stderr
     assert state(root)["state"] == "awaiting_review"
+    assert [row["label"] for row in state(root)["catalogue"]] == ["pre-labelled"] * 3
     assert json.loads((root / "reports" / "metrics.json").read_text()) == {"skipped": True}
     assert (
         "no pre-labeller" in corvet(root, "predict", raw, "--model", "prelabel", check=False).stderr
     )
 
-    set_params(root, prelabel={"size": 128, "min_steps": 150, "zoom": 0.2})
     corvet(root, "add", reads_table(raw / "first.csv", [("0.png", "ana", dogs[0].points)]))
     command("dvc", "repro", "prelabel", cwd=root)
     proposed = json.loads((root / "data" / "prelabels.json").read_text())["kinds"]["points"]
@@ -57,7 +57,8 @@ def test_from_no_read_to_the_first_prelabels(root, raw):
     for row, dog in zip(state(root)["catalogue"][1:], dogs[1:], strict=True):
         points = np.array(list(proposed["images"][row["image"]]["points"].values()))
         vertebra = np.linalg.norm(dog.points[5] - dog.points[4]) / 6
-        assert np.median(np.linalg.norm(points - dog.points, axis=1)) < vertebra
+        assert np.median(np.linalg.norm(points - dog.points, axis=1)) < 0.3 * vertebra
+        assert proposed["images"][row["image"]]["notice"] == ""  # the study's own model made it
 
 
 def test_readers_who_disagree_train_nothing_and_are_told_why(root, raw):

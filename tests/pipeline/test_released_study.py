@@ -14,11 +14,13 @@ import pytest
 from PIL import Image
 
 import corvet as package
+from corvet.files import folder_digest
 from corvet.labels.formats.labelme import encode
 from corvet.labels.formats.sheets import Export
 from corvet.labels.reads import Drawing, named
 from corvet.learn.history import History
 from corvet.measure.model import Model
+from corvet.measure.starter import STARTER_FOLDER
 from corvet.protocol.load import load_protocol
 from corvet.synthetic.dog import draw_dog
 from running import NUMBER, SECRET, predictions, query, stages_run
@@ -175,14 +177,15 @@ def test_the_mlflow_run_records_figures_and_lineage(released):
     run = client.get_run(version.run_id)
     metrics = json.loads((released / "reports" / "metrics.json").read_text())
     assert run.data.metrics["test_mae"] == metrics["test_mae"]
-    assert run.data.params["train.size"] == "128"
+    assert run.data.params["train.min_steps"] == "10"
+    assert run.data.params["starter"] == folder_digest(STARTER_FOLDER)
     epochs = History.load(released / "models" / "release" / "history.json").epochs
     wanted = [(one.step, one.validation_loss) for one in epochs if one.part == "search"]
     (live,) = client.search_runs([run.info.experiment_id], "tags.training != ''")
     for one in (run, live):
         logged = client.get_metric_history(one.info.run_id, "search/validation_loss")
         assert sorted((point.step, point.value) for point in logged) == wanted
-    assert (len(wanted) > 20, live.info.status) == (True, "FINISHED")
+    assert ([step for step, _ in wanted][1:], live.info.status) == ([10], "FINISHED")
     assert (
         version.tags["git_commit"]
         == command("git", "rev-parse", "HEAD", cwd=released).stdout.strip()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from corvet.labels.consensus import Label, Labels
 from corvet.protocol.load import load_protocol
+from corvet.stats.splits import draw_validation
 from corvet.study.cases import learnable_images
 from corvet.study.findings import Findings
 from corvet.study.manifest import Entry, Manifest
@@ -60,3 +61,10 @@ def test_a_patient_later_found_in_two_splits_leaves_evaluation():
     rows[0], rows[2] = (3, "test", 9), (4, "val", 9)
     held = held_out(divide(rows, splits), *study_of(rows), Findings(), ["points"])
     assert ([case.image for case in held.cases["points"]], held.linked) == (["i1"], 2)
+
+
+def test_validation_takes_those_who_were_read_blind_first():
+    strata, blind = {f"p{n}": n % 3 for n in range(40)}, {"p0", "p3", "p6", "p9", "p10", "p11"}
+    assert draw_validation(strata, {}, share=0.1, preferred=blind) < blind
+    more = draw_validation(strata, {}, share=0.25, preferred=blind)
+    assert (more > blind, len(more)) == (True, 10)

@@ -1,13 +1,14 @@
 import csv
+from collections import Counter
 
 from corvet.labels.consensus import Labels
 from corvet.labels.reads import named
 from corvet.measure.prediction import Prediction
 from corvet.study.manifest import Manifest
-from corvet.study.prelabels import Proposals
+from corvet.study.prelabels import Prelabels, Proposals
 from corvet.study.tasks import tasks
 from corvet.study.worksheet import write_worksheet
-from support import film, mat, points_with, set_params, table
+from support import film, mat, named_with, points_with, set_params, table
 
 
 def worksheet(bench, *, prelabels=True):
@@ -53,3 +54,21 @@ def test_a_second_reader_is_asked_for_the_blind_reads_that_the_audit_lacks(bench
     assert [(row["task"], row["x"]) for row in rows] == [
         ("audit: read blind, unless you are ana", "")
     ] * 12
+
+
+def test_enough_films_are_left_without_prelabels_for_an_audit_and_validation(bench, raw):
+    for n in range(10):
+        film(raw / ("held" if n < 1 else "rest") / f"{n}.png", n)
+    set_params(bench.root, gate={"min_images": 4})
+    bench.add(raw / "held", split="test").add(raw / "rest", split="train").run()
+    study = bench.propose(points=named_with(10)).study
+    proposals = Prelabels.load(study.prelabels).of("points")
+    todo = list(tasks(study, Manifest.load(study.manifest), {}, proposals))
+    assert Counter((task.task, bool(task.proposal)) for task in todo) == {
+        ("test: read blind", False): 1,
+        ("read blind", False): 3,
+        ("correct pre-label", True): 6,
+    }
+    set_params(bench.root, split={"validation_share": 0.45})
+    todo = tasks(bench.study, Manifest.load(study.manifest), {}, proposals)
+    assert sum(task.task == "read blind" for task in todo) == 4

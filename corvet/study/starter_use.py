@@ -1,0 +1,27 @@
+"""How far a study's models rest on the starter."""
+
+from corvet.files import folder_digest
+from corvet.measure.card import ModelCard
+from corvet.protocol.model import Kind
+from corvet.recipe import AnyRecipe, HeatmapRecipe
+from corvet.study.folder import Study
+
+
+def uses_starter(study: Study, recipe: AnyRecipe) -> bool:
+    """For its weights or its disc finder. The papers' models take neither."""
+    if not isinstance(recipe, HeatmapRecipe):
+        return False
+    return recipe.from_starter or study.protocol.spine is not None
+
+
+def starter_digest(study: Study) -> str:
+    if study.protocol.starter or study.protocol.spine:
+        return folder_digest(study.starter)
+    return ""
+
+
+def starter_films(study: Study, kinds: list[Kind]) -> list[str]:
+    """The perceptual hashes of films that cannot judge a release of these kinds of label."""
+    if any(uses_starter(study, study.params.recipe(kind)) for kind in kinds):
+        return ModelCard.load(study.starter).training.starter_films
+    return []
