@@ -56,6 +56,14 @@ def weighed(*command: object, cwd: Path | None = None) -> tuple[float, int]:
     return float(seconds), int(peak)
 
 
+def study_with_starter(study: Path, starter: Path | None) -> None:
+    """At default settings, but with this starter. None is the one that comes with Corvet."""
+    timed("corvet", "init", study)
+    params = (yaml := YAML()).load(study / "params.yaml")
+    params["starter"] = starter and str(starter.resolve())
+    yaml.dump(params, study / "params.yaml")
+
+
 def tiny_study(study: Path, *, min_labels: int = 20) -> Path:
     timed("corvet", "init", study)
     params = (yaml := YAML()).load(study / "params.yaml")

@@ -41,7 +41,9 @@ def main() -> None:
 def eager_rvt(model: Model, block: int) -> Callable[[Path], object]:
     """Its weights do not change its speed."""
     recipe = from_preset({"preset": "rvt", "pretrained": False, "fusion": block})
-    network = Answering(RegressionNetwork(recipe, model.protocol, np.array(model.card.template)))
+    network = Answering(
+        RegressionNetwork(recipe, model.protocol, np.array(model.parts[0].card.template))
+    )
 
     def measure(file: Path) -> object:
         image = Image.open(file).convert("L").resize((recipe.size, recipe.size))
