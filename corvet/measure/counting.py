@@ -50,6 +50,8 @@ class Count:
         """Both ends were seen, at most one disc between was not, and the vertebrae are even."""
         if not self.repeated:
             return False
+        if self.heat[1::2].mean() < self.heat[::2].mean() / 2:
+            return False  # a comb of half the spacing has only every other tooth on a disc
         seen = self.heat >= SEEN
         lengths = np.linalg.norm(np.diff(self.discs, axis=0), axis=1) / np.diff(TEETH)
         even = np.abs(lengths / np.median(lengths) - 1).max() <= UNEVEN

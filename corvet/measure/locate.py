@@ -1,5 +1,6 @@
 """Find the landmarks: search the whole film, then look closely at what was found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -76,8 +77,8 @@ class Locator:
         glances = GLANCES if coarse else GLANCES[:1]
         return [best, *(self._look_closer(film, best, glance) for glance in glances)]
 
-    def finds_another(self, film: Film, found: Sighting, *, needed: float) -> bool:
-        """Whether a second patient lies beside this one, as when two films share an image."""
+    def others(self, film: Film, found: Sighting, *, needed: float) -> Iterator[Sighting]:
+        """What looks like another patient beside this one, as when two films share an image."""
         low, high = found.points.min(axis=0), found.points.max(axis=0)
         rooms = [
             r for r in _beside(low, high, film.shape) if (r[1] - r[0] > ROOM * (high - low)).all()
@@ -87,9 +88,12 @@ class Locator:
             way = side @ found.orientation
             zoom = self.recipe.size / (end - start).max()
             wide = self._look(rest, spaces.affine(way * zoom, (start + end) / 2, self._middle), way)
-            if wide.score > WORTH_A_LOOK and self._look_closer(rest, wide).score >= needed:
-                return True
-        return False
+            if wide.score > WORTH_A_LOOK:
+                closer = self._look_closer(rest, wide)
+                middle = closer.points.mean(axis=0)
+                # A closer look can slide back to what is left of the first patient.
+                if closer.score >= needed and ((start <= middle) & (middle <= end)).all():
+                    yield closer
 
     def _search(self, film: Film, orientation: Floats, part: Floats | None = None) -> Sighting:
         view = spaces.whole_film(film.shape, self.recipe.size, orientation)

@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 
+import numpy as np
+
 from corvet.arrays import Floats, Points
+from corvet.images import spaces
 from corvet.measure.calibration import CALIBRATION_FILE, Calibration, EchoCutoff
 from corvet.measure.locate import Sighting
 from corvet.measure.networks import Examination, Networks
@@ -45,8 +48,17 @@ class Measurer(ABC):
     def _count(self, exam: Examination, ends: Points, below: Floats) -> list[str]:
         """Count the vertebrae, unless another part has. Gives the flags against the count."""
         if exam.count is None:
-            exam.count = self._networks.disc_finder.count(exam.film, ends, below)
+            finder = self._networks.disc_finder
+            exam.count = finder.count(exam.film, ends, below)
             look, needed = self._locate(exam)[0], self.calibration.min_confidence
-            if self._networks.locator.finds_another(exam.film, look, needed=needed):
-                return ["several_patients"]
+            for other in self._networks.locator.others(exam.film, look, needed=needed):
+                # Other anatomy can pass for a chest, but has no vertebrae to count.
+                if finder.count(exam.film, *self._rough_line(other)).clear:
+                    return ["several_patients"]
         return [] if exam.count.clear else ["not_counted"]
+
+    def _rough_line(self, look: Sighting) -> tuple[Points, Floats]:
+        """Where the spine lies in most films that are framed so, and a point in the chest."""
+        assert self.card.counting
+        ends = spaces.apply(np.linalg.inv(look.frame), np.array(self.card.counting.line))
+        return ends, look.points.mean(axis=0)

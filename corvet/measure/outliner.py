@@ -6,12 +6,12 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from corvet.arrays import Floats, Outline, Pixels, Points
+from corvet.arrays import Floats, Outline, Pixels
 from corvet.images import spaces
 from corvet.images.film import Film
 from corvet.images.outlines import simplified
 from corvet.labels.reads import named_outlines
-from corvet.measure.card import Counting, anchors_of
+from corvet.measure.card import anchors_of
 from corvet.measure.counting import Count
 from corvet.measure.flags import at_the_edge, drifts, implausible, recognised, unclear
 from corvet.measure.locate import GLANCES, STRAIGHT, Sighting, mean_points
@@ -42,7 +42,7 @@ class Outliner(Measurer):
         film, papers = exam.film, isinstance(self.card.training.recipe, UnetRecipe)
         looks, uncounted = [] if papers else self._locate(exam), []
         if self.card.counting and recognised(looks, self.calibration):
-            uncounted = self._count(exam, *self._rough_line(looks, self.card.counting))
+            uncounted = self._count(exam, *self._rough_line(looks[0]))
             if exam.count and not uncounted:
                 looks = self._on_the_first_vertebra(looks, exam.count)
         seen = self._in_one_crop(film) if papers else self._closely(film, looks)
@@ -73,11 +73,6 @@ class Outliner(Measurer):
             flags=doubts,
             confidence=confidence,
         )
-
-    def _rough_line(self, looks: list[Sighting], counting: Counting) -> tuple[Points, Floats]:
-        """Where the spine lies in most films that are framed so, and a point in the chest."""
-        ends = spaces.apply(np.linalg.inv(looks[0].frame), np.array(counting.line))
-        return ends, mean_points(looks).mean(axis=0)
 
     def _on_the_first_vertebra(self, looks: list[Sighting], count: Count) -> list[Sighting]:
         """The count says which vertebra to outline, whichever one the first network chose."""

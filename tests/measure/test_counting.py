@@ -45,6 +45,7 @@ def test_a_span_is_the_same_beside_the_spine_and_backwards():
         (straight(*[10] * 6, heat=[0.25] * 7), False),
         (straight(*[10] * 6, heat=[0.8] * 6 + [0.2]), False),
         (straight(*[10] * 6, heat=[0.4] * 6 + [0.2]), True),
+        (straight(*[10] * 6, heat=[0.6, 0.2] * 3 + [0.6]), False),
         (straight(10, 10, 14, 10, 10, 10), False),
     ],
 )
