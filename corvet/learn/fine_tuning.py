@@ -49,7 +49,7 @@ def adopt(network: PyramidNetwork, job: Job, network_file: str) -> None:
     card, weights = starter_card(job), load_file(weights_file(job.starter, network_file))
     if network_file == NETWORK_FILE:
         regions = list(card.protocol.regions)
-        masks = [len(card.template) + regions.index(name) for name in job.protocol.regions]
+        masks = [len(card.template) + regions.index(name) for name in job.masks]
         for key in ("head.weight", "head.bias"):
             weights[key] = weights[key][starter_rows(job) + masks]
         network.widen_targets()  # as the starter learnt them

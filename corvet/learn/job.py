@@ -26,8 +26,14 @@ class Job:
     validation: list[Example] = field(default_factory=list)  # watched, and never learnt from
     unread: list[Path] = field(default_factory=list)  # for self-training
     starter: Path | None = None  # its folder, where its weights or its disc finder are used
+    guides: tuple[str, ...] = ()  # regions that a model of landmarks outlines to place a line
     synthetic: bool
     folder: Path
     checkpoints: Path
     fingerprint: str  # of the data, settings and code
     on_epoch: Callable[[Epoch], None] | None = None
+
+    @property
+    def masks(self) -> tuple[str, ...]:
+        """The regions that the first network outlines."""
+        return (*self.protocol.regions, *self.guides)

@@ -73,6 +73,7 @@ def _work(fabric: Fabric, job: Job) -> None:
         template=trained.template.round(3).tolist(),
         zoom=trained.zoom,
         small_regions=trained.small_regions,
+        guide_regions=trained.guide_regions,
         counting=counting,
         training=Training(
             recipe=recipe,

@@ -1,6 +1,7 @@
 """Train Corvet's own model: the network that finds landmarks, then the one that zooms in."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from corvet.images.film import Film
 from corvet.learn.export import Answering
 from corvet.learn.fine_tuning import adopt, starter_template
 from corvet.learn.frozen import FrozenNetwork
+from corvet.learn.guides import guide_regions, with_guides
 from corvet.learn.heatmap import HeatmapNetwork
 from corvet.learn.job import Example, Job
 from corvet.learn.loop import Part, Trainer
@@ -22,7 +24,7 @@ from corvet.learn.template import mean_shape
 from corvet.learn.trained import Checked, Trained
 from corvet.measure.calibration import Calibration
 from corvet.measure.card import NETWORK_FILE, ZOOM_FILE, Zoom
-from corvet.measure.flags import flags
+from corvet.measure.flags import index_flags, recognised
 from corvet.measure.locate import Locator, mean_points
 from corvet.progress import track
 from corvet.recipe import FRESH_RATE, HeatmapRecipe
@@ -58,30 +60,30 @@ def zoom_network(recipe: HeatmapRecipe, landmarks: int, *, masks: bool) -> ZoomN
 def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
     if recipe.from_starter:
         template = starter_template(job)
+        job = replace(job, guides=guide_regions(job))
     else:
         template = mean_shape([example.points for example in job.examples], recipe.size)
     networks = {NETWORK_FILE: train_search(job, recipe, trainer, template)}
-    if not recipe.zoom:
-        return Trained(networks, template)
-    zoom = ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM
-    networks[ZOOM_FILE] = train_zoom(
-        job, recipe, trainer, template, zoom, list(range(len(template)))
-    )
-    return Trained(networks, template, zoom)
+    zoom = None
+    if recipe.zoom:
+        zoom, every = ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM, list(range(len(template)))
+        networks[ZOOM_FILE] = train_zoom(job, recipe, trainer, template, zoom, every)
+    return Trained(networks, template, zoom, guide_regions=job.guides)
 
 
 def train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Points) -> Checked:
-    network = search_network(recipe, len(template), len(job.protocol.regions))
+    network = search_network(recipe, len(template), len(job.masks))
     if recipe.from_starter and isinstance(network, PyramidNetwork):
         adopt(network, job, NETWORK_FILE)
-    if job.protocol.landmarks and job.protocol.regions:
+    if job.protocol.landmarks and job.masks:
         network.mask_weight = MASKS_BESIDE_LANDMARKS
     network.to(trainer.fabric.device)
     count, rounds = len(job.examples), 1 + (recipe.self_training if job.unread else 0)
+    validation = with_guides(job, job.validation)
     for turn in range(rounds):
         examples = _with_guesses(job, network, template, trainer) if turn else job.examples
         samples = Samples(
-            examples,
+            with_guides(job, examples),
             template,
             size=recipe.size,
             bend=bend_for(count, strong=recipe.other_clinics),
@@ -91,7 +93,7 @@ def train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Po
         part = Part(
             name=f"self_training_{turn}" if turn else "search",
             samples=samples,
-            validation=[samples.plain(example) for example in job.validation],
+            validation=[samples.plain(example) for example in validation],
             steps=math.ceil(recipe.steps(count) / rounds),
             epoch_steps=recipe.epoch_steps(len(examples)),
             batch=recipe.batch,
@@ -148,14 +150,14 @@ def _with_guesses(
 ) -> list[Example]:
     """The labels, and the network's own points on the unread films that it would not refuse."""
     locator = Locator(Answering(network).look, template, job.recipe)
-    strict = Calibration(validated=True)
+    protocol, strict = job.protocol, Calibration(validated=True)
 
     def guess(image: Path) -> Points | None:
         film = Film(decode(image).pixels)
         looks = locator.locate(film, needed=strict.min_confidence)
-        points = job.protocol.squared(mean_points(looks))
-        doubts = flags(points, looks, film.shape, job.protocol, strict)
-        return None if any(doubts) else points
+        points = protocol.squared(mean_points(looks))
+        doubts = index_flags(protocol.main_index, points, looks, film.shape, protocol, strict)
+        return points if recognised(looks, strict) and not any(doubts) else None
 
     unread = track(job.unread, "Looking at unread images", total=len(job.unread))
     # One process guesses for all, since hardware that rounds differently might refuse other films.

@@ -15,3 +15,4 @@ class Trained(NamedTuple):
     template: Points
     zoom: Zoom | None = None
     small_regions: tuple[str, ...] = ()
+    guide_regions: tuple[str, ...] = ()

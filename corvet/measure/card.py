@@ -49,6 +49,7 @@ class ModelCard(Document):
     template: list[Point]  # the mean shape, in view space
     zoom: Zoom | None
     small_regions: tuple[str, ...] = ()
+    guide_regions: tuple[str, ...] = ()  # outlined only to find a line that is their widest span
     counting: Counting | None = None
     notice: str = ""  # what every answer must say of the model; only the starter has one
     training: Training

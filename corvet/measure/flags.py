@@ -31,20 +31,6 @@ FLAGS = {
 }
 
 
-def flags(
-    points: Points,
-    looks: list[Sighting],
-    shape: tuple[int, ...],
-    protocol: Protocol,
-    calibration: Calibration,
-) -> Iterator[str]:
-    """Against the main index."""
-    if not recognised(looks, calibration):
-        yield "not_recognised"
-        return
-    yield from index_flags(protocol.main_index, points, looks, shape, protocol, calibration)
-
-
 def recognised(looks: list[Sighting], calibration: Calibration) -> bool:
     return bool(np.mean([look.score for look in looks]) >= calibration.min_confidence)
 

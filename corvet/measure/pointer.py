@@ -82,7 +82,7 @@ class Pointer(Measurer):
 
     def _on_outlines(self, points: Points, looks: list[Sighting]) -> Points:
         """Where the network outlines a region too, the outline gives its widest span best."""
-        protocol, regions = self.protocol, list(self.card.protocol.regions)
+        protocol, regions = self.protocol, [*self.card.protocol.regions, *self.card.guide_regions]
         for rule in protocol.constraints:
             axis = protocol.vector(points, rule.to)
             if rule.widest_of in regions and axis.any():

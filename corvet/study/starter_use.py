@@ -1,7 +1,7 @@
 """How far a study's models rest on the starter."""
 
 from corvet.files import folder_digest
-from corvet.measure.card import ModelCard
+from corvet.measure.starter import load_starter
 from corvet.protocol.model import Kind
 from corvet.recipe import AnyRecipe, HeatmapRecipe
 from corvet.study.folder import Study
@@ -23,5 +23,5 @@ def starter_digest(study: Study) -> str:
 def starter_films(study: Study, kinds: list[Kind]) -> list[str]:
     """The perceptual hashes of films that cannot judge a release of these kinds of label."""
     if any(uses_starter(study, study.params.recipe(kind)) for kind in kinds):
-        return ModelCard.load(study.starter).training.starter_films
+        return load_starter(study.starter).training.starter_films
     return []

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from corvet.learn.guides import stretched
 from corvet.learn.job import Job
 from corvet.learn.train import train
 from corvet.measure.card import DISCS_FILE
@@ -14,7 +15,7 @@ from corvet.measure.starter import STARTER_FOLDER
 from corvet.protocol.load import load_protocol
 from corvet.recipe import from_preset
 from corvet.synthetic.dog import draw_dog
-from support import inside, job_in
+from support import ellipse, inside, job_in
 
 NEW_DOGS = [draw_dog(seed) for seed in range(20, 24)]
 
@@ -76,3 +77,29 @@ def test_a_model_with_another_encoder_counts_too(examples, tmp_path):
     train(job := job_in(tmp_path, examples[:2], zoom=0, extra={"starter": STARTER_FOLDER}))
     assert Model(job.folder).parts[0].card.counting
     assert (job.folder / DISCS_FILE).read_bytes() == (STARTER_FOLDER / DISCS_FILE).read_bytes()
+
+
+def test_a_guide_is_stretched_to_the_readers_span():
+    axis, span = np.array([0.0, 9.0]), np.array([[10.0, 80.0], [70.0, 80.0]])
+    fitted = stretched(ellipse([50, 100], [20, 40]), span, axis)
+    assert fitted == pytest.approx(ellipse([40, 100], [30, 40]), abs=0.05)
+
+
+def narrowed(points):
+    """A reader's habit: the short axis stops a tenth short."""
+    middle = points[2:4].mean(axis=0)
+    return np.vstack([points[:2], middle + 0.9 * (points[2:4] - middle), points[4:]])
+
+
+@pytest.mark.slow
+def test_the_short_axis_comes_from_an_outline_and_still_follows_the_readers(examples, tmp_path):
+    labels = [replace(example, points=narrowed(example.points)) for example in examples]
+    model = fine_tuned(tmp_path, labels, "heatmap", steps=80)
+    assert model.parts[0].card.guide_regions == ("heart",)
+    shares = []
+    for dog in NEW_DOGS:
+        found = model.measure(dog.pixels)
+        assert not found.regions
+        width = np.subtract(found.points["short_caudal"], found.points["short_cranial"])
+        shares.append(np.linalg.norm(width) / np.linalg.norm(dog.points[3] - dog.points[2]))
+    assert np.mean(shares) == pytest.approx(0.9, abs=0.03)
