@@ -56,12 +56,12 @@ test-all: install-all
 
 lint: lint-python lint-js
 
-# cli/, flows/ and stages/ install inside `corvet`, so the checkers see a tree laid out that way.
+# flows/ and stages/ install inside `corvet`, so the checkers see a tree laid out that way.
 lint-python: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/lint && mkdir -p build/lint && cp -RL corvet build/lint/
-	cp -R cli flows stages build/lint/corvet/
+	cp -R flows stages build/lint/corvet/
 	cd build/lint && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache corvet
 	cd build/lint && lint-imports ../../pyproject.toml --no-cache --no-logo
 

@@ -70,7 +70,12 @@ def starter_for(fold: int, held_out: list[Film], starters: Path, data: Path) -> 
     if not (folder / "model.json").exists():
         without = [f"--without={film.path.name}" for film in held_out]
         timed(
-            sys.executable, "-m", "corvet.starter.build", data / "canine/images", folder, *without
+            sys.executable,
+            "-m",
+            "corvet.training.starter.build",
+            data / "canine/images",
+            folder,
+            *without,
         )
     return folder
 

@@ -13,8 +13,8 @@ from common import data_folder, timed, weighed
 from PIL import Image
 from pydicom.pixels import apply_modality_lut, apply_voi_lut
 
-from corvet.images.storage import store_image
-from corvet.parallel import in_parallel
+from corvet.io.images.storage import store_image
+from corvet.util.parallel import in_parallel
 
 
 def main() -> None:

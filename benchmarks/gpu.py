@@ -10,14 +10,14 @@ from pathlib import Path
 import torch
 from torch.utils.data import DataLoader
 
-from corvet.learn.hardware import make_fabric, tune_process
-from corvet.learn.job import Example
-from corvet.learn.loop import Part, Trainer
-from corvet.learn.samples import Samples, bend_for
-from corvet.learn.template import mean_shape
-from corvet.learn.train_heatmap import search_network
-from corvet.recipe import from_preset
+from corvet.domain.recipe import from_preset
 from corvet.synthetic.cohort import write_cohort
+from corvet.training.data.samples import Samples, bend_for
+from corvet.training.data.template import mean_shape
+from corvet.training.hardware import make_fabric, tune_process
+from corvet.training.job import Example
+from corvet.training.loop import Part, Trainer
+from corvet.training.train_heatmap import search_network
 
 
 def main() -> None:

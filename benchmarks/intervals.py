@@ -8,10 +8,10 @@ import numpy as np
 from common import predict, timed
 from ruamel.yaml import YAML
 
-from corvet.protocol.load import load_protocol
+from corvet.io.protocols.load import load_protocol
+from corvet.io.tables import write_table
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
-from corvet.tables import write_table
 
 VHS = load_protocol("vhs")
 

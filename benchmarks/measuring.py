@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from PIL import Image
 
-from corvet.learn.export import Answering
-from corvet.learn.regression import RegressionNetwork
-from corvet.measure.batch import find_images, measure_file
-from corvet.measure.model import Model
-from corvet.parallel import in_parallel
-from corvet.recipe import from_preset
+from corvet.domain.recipe import from_preset
+from corvet.inference.batch import find_images, measure_file
+from corvet.inference.model import Model
+from corvet.training.export import Answering
+from corvet.training.papers.regression import RegressionNetwork
+from corvet.util.parallel import in_parallel
 
 
 def main() -> None:

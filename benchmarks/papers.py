@@ -10,11 +10,11 @@ from ceph_scores import MM_A_PIXEL, reference
 from common import data_folder, points_of, predict
 from stopwatch import summary, timed_training
 
-from corvet.learn.job import Example
-from corvet.protocol.load import load_protocol
-from corvet.protocol.model import Protocol
-from corvet.recipe import from_preset
+from corvet.domain.protocol import Protocol
+from corvet.domain.recipe import from_preset
+from corvet.io.protocols.load import load_protocol
 from corvet.synthetic.cohort import write_cohort
+from corvet.training.job import Example
 
 
 class Task(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 from common import listening
 from playwright.sync_api import sync_playwright
 
-from corvet.measure.prediction import Prediction
+from corvet.domain.manifest import Manifest
+from corvet.inference.prediction import Prediction
+from corvet.labelling.prelabels import Prelabels, Proposals
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
-from corvet.study.prelabels import Prelabels, Proposals
 from corvet.synthetic.dog import LANDMARKS, draw_dog
 
 TIME_NEXT = """async () => {

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from corvet.measure.model import Model
-from corvet.parallel import in_parallel
+from corvet.inference.model import Model
 from corvet.synthetic.dog import Dog, draw_dog
+from corvet.util.parallel import in_parallel
 
 DOGS = 60
 

@@ -16,12 +16,12 @@ import psutil
 from common import listening, timed, tiny_study, weighed
 from reviewing import review
 
-from corvet.images.decode import Radiograph
-from corvet.images.storage import encode_png
+from corvet.io.images.decode import DecodedImage
+from corvet.io.images.storage import encode_png
+from corvet.io.tables import write_table
 from corvet.study.folder import Study
 from corvet.study.stamps import PREPARE, graph
 from corvet.synthetic.dog import LANDMARKS
-from corvet.tables import write_table
 
 POINTS = np.array([[30, 20], [30, 45], [20, 32], [40, 32], [15, 8], [45, 8]])
 EMPTY_FLOW = """
@@ -114,7 +114,7 @@ def draw(folder: Path, seeds: range) -> Path:
     folder.mkdir()
     for seed in seeds:
         pixels = np.random.default_rng(seed).integers(0, 256, (64, 64), np.uint8)
-        (folder / f"{seed}.png").write_bytes(encode_png(Radiograph(pixels, synthetic=True)))
+        (folder / f"{seed}.png").write_bytes(encode_png(DecodedImage(pixels, synthetic=True)))
     return folder
 
 

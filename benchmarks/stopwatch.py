@@ -7,11 +7,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from corvet.learn.job import Example, Job
-from corvet.learn.loop import Trainer
-from corvet.learn.train import train
-from corvet.protocol.model import Protocol
-from corvet.recipe import from_preset
+from corvet.domain.protocol import Protocol
+from corvet.domain.recipe import from_preset
+from corvet.training.job import Example, Job
+from corvet.training.loop import Trainer
+from corvet.training.train import train
 
 
 def timed_training(

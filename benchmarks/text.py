@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from common import data_folder
 
-from corvet.images.burnt_text import blanked, text_lines
-from corvet.images.decode import decode
-from corvet.images.film import stretch
-from corvet.parallel import in_parallel
+from corvet.io.images.burnt_text import blanked, text_lines
+from corvet.io.images.decode import decode
+from corvet.io.images.film import stretch
+from corvet.util.parallel import in_parallel
 
 WORDS = [
     "Rex Smithson",

@@ -12,10 +12,10 @@ from chest_scores import dice, mask
 from common import data_folder, predict
 from stopwatch import summary, timed_training
 
-from corvet.images.outlines import of_mask, simplified
-from corvet.learn.job import Example
-from corvet.protocol.load import load_protocol
-from corvet.protocol.model import Protocol
+from corvet.domain.protocol import Protocol
+from corvet.io.images.outlines import of_mask, simplified
+from corvet.io.protocols.load import load_protocol
+from corvet.training.job import Example
 
 CTR = load_protocol("ctr")
 HEART = Protocol(

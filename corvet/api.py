@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from corvet.domain.names import plain_name
 from corvet.errors import CorvetError
-from corvet.measure.batch import find_images, measure_file
-from corvet.measure.model import Model as _Model
-from corvet.measure.prediction import Prediction
-from corvet.names import plain_name
-from corvet.parallel import in_parallel
+from corvet.inference.batch import find_images, measure_file
+from corvet.inference.model import Model as _Model
+from corvet.inference.prediction import Prediction
 from corvet.registry.resolve import resolve, usual_model
 from corvet.study.folder import Study as _Study
+from corvet.util.parallel import in_parallel
 
 if TYPE_CHECKING:
-    from corvet.overview.status import Status
-    from corvet.study.manifest import Split
+    from corvet.domain.manifest import Split
+    from corvet.status.state import Status
 
 __all__ = ["CorvetError", "Model", "Prediction", "Study"]
 
@@ -68,7 +68,7 @@ class Study:
     def add(
         self, *paths: Place, reader: str = "", site: str = "", split: Split | None = None
     ) -> None:
-        from corvet.study.inbox import add
+        from corvet.ingest.inbox import add
 
         given, name = [Path(path) for path in paths], plain_name(reader) or None
         add(_Study(self.folder), given, reader=name, site=plain_name(site), split=split)
@@ -81,6 +81,6 @@ class Study:
         return self.status()
 
     def status(self) -> Status:
-        from corvet.overview.status import status
+        from corvet.status.state import status
 
         return status(_Study(self.folder))

@@ -1,7 +1,8 @@
 """What users are meant to read when something is wrong."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal
 
 # Why a file was left out, in words that can be shared.
 Cause = Literal[
@@ -21,7 +22,7 @@ class CorvetError(Exception):
     """A fault that the user can mend. The message gives the cause and the fix."""
 
 
-class PassingError(CorvetError):
+class TransientError(CorvetError):
     """A fault that may be gone in a minute, such as a server that does not answer."""
 
 
@@ -38,8 +39,16 @@ class BadFileError(CorvetError):
         self.cause = cause
 
 
-class Remark(NamedTuple):
-    """A fault or a doubt that did not stop the work."""
+@dataclass(frozen=True)
+class Problem:
+    """Why a file, or a part of one, was refused. The rest of the work went on."""
 
     file: str
     reason: str
+    refused: ClassVar[bool] = True
+
+
+class Note(Problem):
+    """A doubt about something that was taken in all the same."""
+
+    refused = False

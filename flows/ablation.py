@@ -16,17 +16,17 @@ from dvc.repo import Repo
 from dvc.scm import RevError
 from scmrepo.exceptions import SCMError
 
-from corvet.documents import read_yaml
+from corvet.domain.cases import TrainingSet
+from corvet.domain.recipe import HeatmapRecipe, Recipe, from_preset
 from corvet.errors import BadFileError, CorvetError
-from corvet.files import digest, file_digest
 from corvet.flows.stage_task import reproduce
-from corvet.learn.ablations import Variant
-from corvet.recipe import HeatmapRecipe, Recipe, from_preset
-from corvet.source_hash import code_digest
-from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
-from corvet.study.learning import fingerprint
 from corvet.study.locks import exclusive
+from corvet.training.in_study import fingerprint
+from corvet.training.papers.ablations import Variant
+from corvet.util.documents import read_yaml
+from corvet.util.files import digest, file_digest
+from corvet.util.source_hash import code_digest
 
 # Nothing is registered, so no variant can become the candidate.
 STAGES = ["prepare", "train", "train_regions", "evaluate"]

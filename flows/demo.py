@@ -8,22 +8,22 @@ from pathlib import Path
 import numpy as np
 from ruamel.yaml import YAML
 
-from corvet.arrays import Points
+from corvet.domain.manifest import Split
+from corvet.domain.read import Drawing, named_outlines
 from corvet.errors import CorvetError
 from corvet.flows.launch import launch
-from corvet.images.decode import decode
-from corvet.images.outlines import of_mask, simplified
-from corvet.labels.formats.labelme import encode
-from corvet.labels.formats.sheets import Export
-from corvet.labels.reads import Drawing, named_outlines
-from corvet.overview.guidance import newest_worksheet
+from corvet.ingest.inbox import add
+from corvet.io.annotations.labelme import encode
+from corvet.io.annotations.sheets import Export
+from corvet.io.images.decode import decode
+from corvet.io.images.outlines import of_mask, simplified
+from corvet.io.tables import read_table, write_table
+from corvet.status.guidance import newest_worksheet
 from corvet.study.create import create_study
 from corvet.study.folder import Study
-from corvet.study.inbox import add
-from corvet.study.manifest import Split
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
-from corvet.tables import read_table, write_table
+from corvet.util.arrays import Points
 
 DOGS, ECHO_DOGS, NEW_DOGS = 160, 80, 4
 FIRST_READS, OUTLINED_TWICE = 10, 40

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import cast
 
 from corvet.errors import CorvetError
-from corvet.flows.servers import enter, open_door, own_prefect
+from corvet.flows.servers import enter, own_prefect, running_credentials
 from corvet.study.folder import Study
 from corvet.study.locks import is_running
 
@@ -36,14 +36,14 @@ def prefect_server(study: Study, *, port: int | None = None, share: bool = True)
     if address := get_current_settings().api.url:
         _check_reachable(address)
         yield address.removesuffix("/api")
-    elif share and (door := open_door(study)) and door.address:
-        enter(door)
+    elif share and (credentials := running_credentials(study)) and credentials.address:
+        enter(credentials)
         with settings_anew():
-            yield door.address
+            yield credentials.address
     elif port is not None:
-        with own_prefect(study, port) as door, settings_anew():
+        with own_prefect(study, port) as credentials, settings_anew():
             _mark_whole(study)
-            yield door.address
+            yield credentials.address
     else:
         _start_temporary_server()
         _mark_whole(study)
@@ -76,7 +76,7 @@ def _mark_whole(study: Study) -> None:
 
 def _configure(study: Study) -> None:
     # Prefect cannot open a database whose making was cut short.
-    if not ((study.private / "prefect.made").exists() or open_door(study)):
+    if not ((study.private / "prefect.made").exists() or running_credentials(study)):
         for path in list(study.private.glob("prefect.db*")):
             path.unlink()
     defaults = {

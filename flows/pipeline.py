@@ -7,7 +7,7 @@ from prefect import flow
 from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
-from corvet.flows import aftermath
+from corvet.flows import post_run
 from corvet.flows.stage_task import has_work, mend_lock, stage
 from corvet.study.folder import Study
 from corvet.study.locks import BusyError, exclusive
@@ -56,7 +56,7 @@ def pipeline(folder: Path, scheduled: bool = False) -> list[str] | State[Any]:
             return Cancelled(message="The run before it is still at work.")
         raise
     except Exception as error:
-        aftermath.conclude(folder, worked, aftermath.shareable(error), scheduled=scheduled)
+        post_run.conclude(folder, worked, post_run.shareable(error), scheduled=scheduled)
         raise
-    aftermath.conclude(folder, worked, "", scheduled=scheduled)
+    post_run.conclude(folder, worked, "", scheduled=scheduled)
     return worked

@@ -15,15 +15,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from corvet.documents import Record
 from corvet.errors import CorvetError
 from corvet.study.folder import Study
+from corvet.util.documents import Record
 
 START_SECONDS = 180
 PR_SET_PDEATHSIG = 1
 
 
-class Door(Record):
+class Credentials(Record):
     """The way into the study's own Prefect server. Whoever is let in can have code run."""
 
     address: str = ""
@@ -72,33 +72,39 @@ def _listens(port: int) -> bool:
 
 
 @contextmanager
-def own_prefect(study: Study, port: int) -> Iterator[Door]:
+def own_prefect(study: Study, port: int) -> Iterator[Credentials]:
     """Prefect's settings then lead to it."""
-    if open_door(study):
+    if running_credentials(study):
         raise CorvetError(
             "`corvet schedule` or `corvet ui` is at work in this study. Stop it first."
         )
-    password = Door.load(_door_file(study)).password or f"corvet:{secrets.token_urlsafe(18)}"
-    Door(password=password).save(_door_file(study))
+    password = (
+        Credentials.load(_credentials_file(study)).password or f"corvet:{secrets.token_urlsafe(18)}"
+    )
+    Credentials(password=password).save(_credentials_file(study))
     os.environ["PREFECT_SERVER_API_AUTH_STRING"] = password
     with _lock(study), running(study, "prefect", "server", "start", port=port) as address:
-        (door := Door(address=address, password=password)).save(_door_file(study))
-        enter(door)
-        yield door
+        (credentials := Credentials(address=address, password=password)).save(
+            _credentials_file(study)
+        )
+        enter(credentials)
+        yield credentials
 
 
-def open_door(study: Study) -> Door | None:
+def running_credentials(study: Study) -> Credentials | None:
     """That of the server which another command is running for this study, if any."""
     with suppress(Timeout), _lock(study).acquire(timeout=0):
         return None
-    return Door.load(_door_file(study))
+    return Credentials.load(_credentials_file(study))
 
 
-def enter(door: Door) -> None:
-    os.environ.update(PREFECT_API_URL=f"{door.address}/api", PREFECT_API_AUTH_STRING=door.password)
+def enter(credentials: Credentials) -> None:
+    os.environ.update(
+        PREFECT_API_URL=f"{credentials.address}/api", PREFECT_API_AUTH_STRING=credentials.password
+    )
 
 
-def _door_file(study: Study) -> Path:
+def _credentials_file(study: Study) -> Path:
     return study.private / "prefect.json"
 
 

@@ -15,15 +15,15 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 
-from corvet.errors import CorvetError, PassingError
-from corvet.files import write_atomically
+from corvet.errors import CorvetError, TransientError
 from corvet.study.failure import last_failure
 from corvet.study.folder import Study
 from corvet.study.stamps import PREPARE
+from corvet.util.files import write_atomically
 
 
 def _may_pass(task: object, run: object, state: State[Any]) -> bool:
-    return isinstance(state.result(raise_on_failure=False), PassingError)
+    return isinstance(state.result(raise_on_failure=False), TransientError)
 
 
 @task(
@@ -61,9 +61,9 @@ def reproduce(folder: Path, name: str, *, single_item: bool) -> bool:
     except DvcException as error:
         if (failure := last_failure(Study(folder))) and (failure.stage == name or not single_item):
             # It has said why on standard error. That may name files, so Prefect is not told.
-            kind = PassingError if failure.passing else CorvetError
+            kind = TransientError if failure.passing else CorvetError
             raise kind(f"The run stopped at {failure.stage}.") from None
-        kind = PassingError if isinstance(error, LockError) else CorvetError
+        kind = TransientError if isinstance(error, LockError) else CorvetError
         raise kind(f"DVC could not run {name}: {error.__cause__ or error}") from None
 
 

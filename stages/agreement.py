@@ -1,9 +1,9 @@
 """Measure how well the readers agree."""
 
-from corvet.bulk import expect_many_objects
+from corvet.audit.of_study import study_audit
 from corvet.reports.study_audit import write_study_page
-from corvet.study.audit import study_audit
 from corvet.study.folder import Study
+from corvet.util.memory import expect_many_objects
 
 
 def run(study: Study) -> None:

@@ -1,13 +1,13 @@
 """Wait for labels, stop on poor agreement, or let training go on."""
 
-from corvet.bulk import expect_many_objects
+from corvet.audit.agreement import Audit, Audits
+from corvet.audit.gate import judge, overall
+from corvet.domain.label import Labels
+from corvet.domain.manifest import Manifest
 from corvet.errors import CorvetError
-from corvet.labels.audit import Audit, Audits
-from corvet.labels.consensus import Labels
-from corvet.labels.gate import judge, overall
-from corvet.overview import guidance
+from corvet.status import guidance
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
+from corvet.util.memory import expect_many_objects
 
 
 def run(study: Study) -> str:

@@ -1,14 +1,14 @@
 """Add new reads and echocardiography, and form each image's consensus label."""
 
-from corvet.bulk import expect_many_objects
-from corvet.labels.consensus import consensus
+from corvet.audit.of_study import excluded_readers
+from corvet.domain.manifest import Manifest
+from corvet.ingest.echo import import_echo
+from corvet.labelling.consensus import consensus
+from corvet.labelling.importing import import_reads
+from corvet.labelling.miscounts import miscounted_spans, note_miscounts
 from corvet.stages.outputs import write_metrics
-from corvet.study.audit import excluded_readers
-from corvet.study.echo import import_echo
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
-from corvet.study.miscounts import miscounted_spans, note_miscounts
-from corvet.study.reviews import import_reads
+from corvet.util.memory import expect_many_objects
 
 
 def run(study: Study) -> str:

@@ -1,8 +1,8 @@
 """Store new images from the inbox and set test patients aside."""
 
+from corvet.ingest.update import ingest
 from corvet.stages.outputs import write_metrics
 from corvet.study.folder import Study
-from corvet.study.ingest import ingest
 
 
 def run(study: Study) -> str:

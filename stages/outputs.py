@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from corvet.files import write_atomically
 from corvet.study.folder import Study
+from corvet.util.files import write_atomically
 
 WAITING = "skipped while the study waits for reviews"
 

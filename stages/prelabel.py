@@ -1,14 +1,14 @@
 """Propose points and outlines for unread images with few-shot models."""
 
-from corvet.labels.consensus import Labels
+from corvet.domain.label import Labels
+from corvet.domain.manifest import Manifest
+from corvet.labelling.outline_sheets import write_outline_sheets
+from corvet.labelling.prelabels import Prelabels, refresh
+from corvet.labelling.provenance import handout, record_offers
+from corvet.labelling.tasks import tasks
+from corvet.labelling.worksheet import write_worksheet
 from corvet.stages.outputs import write_metrics
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
-from corvet.study.offers import handout, record_offers
-from corvet.study.outline_sheets import write_outline_sheets
-from corvet.study.prelabels import Prelabels, refresh
-from corvet.study.tasks import tasks
-from corvet.study.worksheet import write_worksheet
 
 
 def run(study: Study) -> str:

@@ -1,15 +1,16 @@
 """Check the settings, list the inbox and stamp the other stages."""
 
-from corvet.bulk import expect_many_objects
-from corvet.files import write_atomically
-from corvet.overview.lost import lost_outputs
-from corvet.study.archives import unpacked
+from corvet.errors import Note
+from corvet.ingest.archives import unpacked
+from corvet.ingest.inbox import save_hashes, save_listing, scan, settled
+from corvet.status.lost import lost_outputs
 from corvet.study.folder import Study, make_private
 from corvet.study.freshness import check_pulled, last_lock_file
-from corvet.study.inbox import save_hashes, save_listing, scan, settled
-from corvet.study.learning import check_recipe
 from corvet.study.stamps import stamps
-from corvet.study.store import Problem, open_store, replace_problems
+from corvet.study.store import open_store, replace_problems
+from corvet.training.in_study import check_recipe
+from corvet.util.files import write_atomically
+from corvet.util.memory import expect_many_objects
 
 WAITS = "is still being copied. The next run takes it in"
 
@@ -27,7 +28,7 @@ def run(study: Study) -> None:
     with open_store(study) as store:
         inbox, growing = settled(study, scan(study, store))
         files, problems = unpacked(study, inbox)
-        problems += [Problem(file.origin, WAITS, refused=False) for file in growing]
+        problems += [Note(file.origin, WAITS) for file in growing]
         save_hashes(store, inbox)
         save_listing(store, files)
         replace_problems(store, "prepare", problems)

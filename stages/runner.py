@@ -5,7 +5,7 @@ import sqlite3
 import sys
 from importlib import import_module
 
-from corvet.errors import CorvetError, PassingError
+from corvet.errors import CorvetError, TransientError
 from corvet.study.failure import clear_failure, record_failure
 from corvet.study.folder import Study
 from corvet.study.locks import exclusive
@@ -36,7 +36,7 @@ def run_stage(study: Study, name: str) -> None:
 
 def _may_pass(error: Exception) -> bool:
     return (
-        isinstance(error, PassingError | ConnectionError | TimeoutError)
+        isinstance(error, TransientError | ConnectionError | TimeoutError)
         or getattr(error, "errno", None) == errno.ESTALE
         or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
     )

@@ -2,19 +2,19 @@
 
 from collections import Counter
 
-from corvet.bulk import expect_many_objects
-from corvet.labels.consensus import Labels
-from corvet.labels.verdict import Verdict
-from corvet.overview.tally import tally
+from corvet.audit.verdict import Verdict
+from corvet.domain.cases import HeldOut, TrainingSet, learnable_images, training_set, unread_images
+from corvet.domain.echo import Findings
+from corvet.domain.label import Labels
+from corvet.domain.manifest import Manifest
+from corvet.domain.splits import Splits, extend, held_out
+from corvet.domain.summary import census
 from corvet.reports.data import write_data_report
 from corvet.stages.outputs import WAITING, write_metrics
-from corvet.study.cases import HeldOut, TrainingSet, learnable_images, training_set, unread_images
-from corvet.study.census import census
-from corvet.study.findings import Findings
+from corvet.status.counts import tally
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
-from corvet.study.splitting import Splits, extend, held_out
 from corvet.study.starter_use import starter_films
+from corvet.util.memory import expect_many_objects
 
 
 def run(study: Study) -> str:

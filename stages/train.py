@@ -1,12 +1,12 @@
 """Train the landmark model and export it to ONNX."""
 
-from corvet.learn.history import HISTORY_FILE, History
-from corvet.protocol.model import Kind
+from corvet.domain.cases import TrainingSet
+from corvet.domain.protocol import Kind
+from corvet.io.tables import write_table
 from corvet.stages.outputs import mark_skipped
-from corvet.study.cases import TrainingSet
 from corvet.study.folder import Study
-from corvet.study.learning import fingerprint, learn
-from corvet.tables import write_table
+from corvet.training.history import HISTORY_FILE, History
+from corvet.training.in_study import fingerprint, learn
 
 
 def run(study: Study, kind: Kind = "points") -> str:

@@ -16,25 +16,25 @@ from pydicom.uid import DigitalXRayImageStorageForPresentation
 from ruamel.yaml import YAML
 from scipy.io import savemat
 
-from corvet.images.decode import Radiograph
-from corvet.images.storage import encode_png
-from corvet.labels.consensus import Labels
-from corvet.labels.readings import ratings
-from corvet.labels.reads import Reads
-from corvet.learn.job import Job
-from corvet.measure.card import DISCS_FILE
-from corvet.measure.prediction import Prediction
-from corvet.measure.starter import STARTER_FOLDER
-from corvet.overview.catalogue import catalogue
-from corvet.overview.status import status
-from corvet.protocol.load import load_protocol
-from corvet.recipe import from_preset
+from corvet.audit.readings import ratings
+from corvet.domain.label import Labels
+from corvet.domain.manifest import Manifest
+from corvet.domain.read import Reads
+from corvet.domain.recipe import from_preset
+from corvet.inference.card import DISCS_FILE
+from corvet.inference.prediction import Prediction
+from corvet.inference.starter import STARTER_FOLDER
+from corvet.ingest.inbox import add
+from corvet.io.images.decode import DecodedImage
+from corvet.io.images.storage import encode_png
+from corvet.io.protocols.load import load_protocol
+from corvet.labelling.prelabels import Prelabels, Proposals
+from corvet.labelling.provenance import handout, record_offers
 from corvet.stages.runner import run_stage
+from corvet.status.catalogue import catalogue
+from corvet.status.state import status
 from corvet.study.folder import Study
-from corvet.study.inbox import add
-from corvet.study.manifest import Manifest
-from corvet.study.offers import handout, record_offers
-from corvet.study.prelabels import Prelabels, Proposals
+from corvet.training.job import Job
 
 LANDMARKS = ["carina", "apex", "short_cranial", "short_caudal", "t4_cranial", "t9_caudal"]
 
@@ -57,7 +57,7 @@ def film(path, seed):
 
 def drawn_film(path, dog):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encode_png(Radiograph(dog.pixels, synthetic=True)))
+    path.write_bytes(encode_png(DecodedImage(dog.pixels, synthetic=True)))
     return path
 
 

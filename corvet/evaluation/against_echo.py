@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import median
 
+from corvet.domain.cases import EchoCase
+from corvet.domain.protocol import Protocol
 from corvet.evaluation.diagnosis import (
     READERS,
     Accuracy,
@@ -16,11 +18,9 @@ from corvet.evaluation.diagnosis import (
     Subgroup,
 )
 from corvet.evaluation.subjects import Sample, Subject
-from corvet.measure.calibration import EchoCutoff
-from corvet.protocol.model import Protocol
+from corvet.inference.calibration import EchoCutoff
 from corvet.stats import cutoffs, roc
 from corvet.stats.cutoffs import RULES, Targets, Truth
-from corvet.study.cases import EchoCase
 
 MIN_TO_SCORE = 5  # patients of each class
 FITTING = ("external", "val")  # the first with enough patients fits the cutoffs

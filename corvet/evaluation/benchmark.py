@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn import metrics
 
-from corvet.arrays import Floats
+from corvet.domain.protocol import Classes, Protocol
 from corvet.evaluation.results import Benchmark, ClassFigures
-from corvet.measure.guess import best_guess
-from corvet.measure.prediction import Prediction
-from corvet.protocol.model import Classes, Protocol
+from corvet.inference.guess import best_guess
+from corvet.inference.prediction import Prediction
+from corvet.util.arrays import Floats
 
 
 def benchmark(predictions: list[Prediction], readers: Floats, protocol: Protocol) -> Benchmark:

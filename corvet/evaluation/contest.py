@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from corvet.documents import Document
-from corvet.images.decode import decode
-from corvet.labels.consensus import Label, Labels
-from corvet.measure.card import learnt_images
-from corvet.measure.model import Model
-from corvet.measure.prediction import Prediction
-from corvet.parallel import spread
-from corvet.protocol.model import Kind
+from corvet.domain.label import Label, Labels
+from corvet.domain.manifest import Manifest
+from corvet.domain.protocol import Kind
+from corvet.inference.card import learnt_images
+from corvet.inference.model import Model
+from corvet.inference.prediction import Prediction
+from corvet.io.images.decode import decode
 from corvet.stats.bootstrap import mean_by_patient
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
+from corvet.util.documents import Document
+from corvet.util.parallel import spread
 
 LEVEL = 0.9  # so that each end is a one-sided 95% bound
 

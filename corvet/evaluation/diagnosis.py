@@ -1,7 +1,7 @@
 """diagnosis.json: how well each index tells what echocardiography finds."""
 
-from corvet.documents import Document, Record
 from corvet.stats.roc import Auc, Comparison, Table
+from corvet.util.documents import Document, Record
 
 DIAGNOSIS_FILE = "diagnosis.json"
 READERS = "readers_"  # before the name of an index that the readers measured

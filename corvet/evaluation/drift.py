@@ -7,16 +7,16 @@ import cv2
 import numpy as np
 from scipy import stats
 
-from corvet.arrays import Floats, Pixels
+from corvet.domain.manifest import Manifest
+from corvet.evaluation.drift_record import Drift, drift_file
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
-from corvet.images.decode import decode
-from corvet.images.film import stretch
-from corvet.measure.card import learnt_images
-from corvet.measure.model import Model
-from corvet.parallel import spread
-from corvet.study.drift_record import Drift, drift_file
+from corvet.inference.card import learnt_images
+from corvet.inference.model import Model
+from corvet.io.images.decode import decode
+from corvet.io.images.film import stretch
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
+from corvet.util.arrays import Floats, Pixels
+from corvet.util.parallel import spread
 
 FEWEST, MOST = 20, 150  # images a side. New ones wait until there are enough.
 LOOKS = ("pixels a side", "width over height", "brightness", "contrast", "fine detail")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from corvet.images.traits import Traits
-from corvet.study.census import NAMED_BREED
+from corvet.domain.summary import NAMED_BREED
+from corvet.domain.traits import Traits
 
 SMALL_DOG_KG = 15  # as Jeong & Sung have it
 

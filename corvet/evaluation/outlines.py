@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import stats
 
+from corvet.domain.label import Label
+from corvet.domain.protocol import Protocol
+from corvet.domain.read import as_arrays
 from corvet.evaluation.results import RegionFigures, SizeFigures
-from corvet.images.outlines import overlap
-from corvet.labels.consensus import Label
-from corvet.labels.reads import as_arrays
-from corvet.measure.prediction import Prediction
-from corvet.protocol.model import Protocol
+from corvet.inference.prediction import Prediction
+from corvet.io.images.outlines import overlap
 
 Pairs = list[tuple[Prediction, Label]]
 

@@ -4,32 +4,32 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+from corvet.audit.verdict import Verdict
+from corvet.domain.cases import HeldOut
 from corvet.errors import CorvetError
 from corvet.evaluation.against_echo import Analysis, released_cutoffs
 from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
-from corvet.evaluation.scoring import Cohort, Outcome, cohorts, evaluate, intervals
+from corvet.evaluation.scoring import Outcome, Outcomes, cohorts, evaluate, intervals
 from corvet.evaluation.subjects import Subject, subjects
-from corvet.images.decode import decode
-from corvet.images.film import Film
-from corvet.labels.verdict import Verdict
-from corvet.measure.calibration import CALIBRATION_FILE, Calibration, confidence_floor
-from corvet.measure.card import REGIONS_FOLDER, ModelCard, learnt_images
-from corvet.measure.measurer import Measurer
-from corvet.measure.model import Model
-from corvet.measure.networks import Examination
-from corvet.measure.prediction import Prediction
-from corvet.parallel import spread
+from corvet.inference.calibration import CALIBRATION_FILE, Calibration, confidence_floor
+from corvet.inference.card import REGIONS_FOLDER, ModelCard, learnt_images
+from corvet.inference.measurer import Measurer
+from corvet.inference.model import Model
+from corvet.inference.networks import Examination
+from corvet.inference.prediction import Prediction
+from corvet.io.images.decode import decode
+from corvet.io.images.film import Film
 from corvet.stats.cutoffs import Targets
-from corvet.study.cases import HeldOut
 from corvet.study.folder import Study
+from corvet.util.parallel import spread
 
 
 class ReleasedPart(NamedTuple):
     folder: Path
     card: ModelCard
     evaluation: Evaluation
-    headline: Cohort | None
+    headline: Outcomes | None
 
 
 class Release(NamedTuple):

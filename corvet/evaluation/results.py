@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from corvet.documents import Document, Record
+from corvet.audit.verdict import Verdict
 from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
-from corvet.labels.verdict import Verdict
-from corvet.measure.calibration import ErrorInterval
-from corvet.measure.card import part_folders
+from corvet.inference.calibration import ErrorInterval
+from corvet.inference.card import part_folders
 from corvet.stats.agreement import BlandAltman
 from corvet.stats.roc import Auc, Table
+from corvet.util.documents import Document, Record
 
 EVALUATION_FILE = "evaluation.json"
 PART_PREFIXES = ("", "regions_")  # of the names of each part's figures, files and checks

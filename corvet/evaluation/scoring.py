@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from corvet.arrays import Floats
+from corvet.audit.verdict import Verdict
+from corvet.domain.cases import Case, HeldOut
+from corvet.domain.protocol import Classes, Protocol
+from corvet.domain.read import in_order
 from corvet.errors import CorvetError
 from corvet.evaluation.benchmark import benchmark
 from corvet.evaluation.groups import groups
 from corvet.evaluation.outlines import region_figures, size_figures
 from corvet.evaluation.results import Evaluation, Scores, SubgroupScores
-from corvet.labels.reads import in_order
-from corvet.labels.verdict import Verdict
-from corvet.measure.calibration import ErrorInterval
-from corvet.measure.prediction import Prediction
-from corvet.protocol.model import Classes, Protocol
+from corvet.inference.calibration import ErrorInterval
+from corvet.inference.prediction import Prediction
 from corvet.stats import roc
 from corvet.stats.agreement import bland_altman
 from corvet.stats.bootstrap import mean_by_patient
 from corvet.stats.intervals import error_bound
-from corvet.study.cases import Case, HeldOut
+from corvet.util.arrays import Floats
 
 FEW_PATIENTS, MIN_TO_RESAMPLE = 30, 5
 WORST = 3
@@ -36,20 +36,20 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Cohort:
+class Outcomes:
     protocol: Protocol
     outcomes: list[Outcome]
 
     def measured(self, outcome: Outcome) -> bool:
         return self.protocol.main_index in outcome.prediction.indices
 
-    def answered(self) -> Cohort:
-        return Cohort(self.protocol, list(filter(self.measured, self.outcomes)))
+    def answered(self) -> Outcomes:
+        return Outcomes(self.protocol, list(filter(self.measured, self.outcomes)))
 
-    def independent(self) -> Cohort:
+    def independent(self) -> Outcomes:
         """One answered film a patient, since the intervals take cases to be independent."""
         first = {one.case.patient: one for one in reversed(self.answered().outcomes)}
-        return Cohort(self.protocol, list(first.values()))
+        return Outcomes(self.protocol, list(first.values()))
 
     @property
     def model(self) -> Floats:
@@ -63,7 +63,7 @@ class Cohort:
         return classes.boundaries[-1].reached(self.readers)
 
 
-def cohorts(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Cohort]:
+def cohorts(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Outcomes]:
     """Each split without its disputed labels, and test with them too, where it has any."""
     settled = [one for one in outcomes if not one.case.label.disputed]
     found = {
@@ -72,11 +72,11 @@ def cohorts(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Cohort]:
     }
     if len(every := [one for one in outcomes if one.case.split == "test"]) > len(found["test"]):
         found["test_with_disputed"] = every
-    return {name: Cohort(protocol, members) for name, members in found.items() if members}
+    return {name: Outcomes(protocol, members) for name, members in found.items() if members}
 
 
 def evaluate(
-    found: dict[str, Cohort],
+    found: dict[str, Outcomes],
     protocol: Protocol,
     held_out: HeldOut,
     *,
@@ -84,7 +84,7 @@ def evaluate(
     level: float,
     synthetic: bool,
 ) -> Evaluation:
-    fitting = found.get("val", Cohort(protocol, [])).independent()
+    fitting = found.get("val", Outcomes(protocol, [])).independent()
     interval = intervals(found, level).get(protocol.main_index)
     threshold, notes = _fit_cutoff(fitting)
     if "test" not in found:
@@ -112,7 +112,7 @@ def evaluate(
     )
 
 
-def intervals(found: dict[str, Cohort], level: float) -> dict[str, ErrorInterval]:
+def intervals(found: dict[str, Outcomes], level: float) -> dict[str, ErrorInterval]:
     """Of the main index, and of each other that means the same on any clinic's film."""
     if "val" not in found or not (each := found["val"].independent().outcomes):
         return {}
@@ -128,7 +128,7 @@ def intervals(found: dict[str, Cohort], level: float) -> dict[str, ErrorInterval
     return fitted
 
 
-def _fit_cutoff(cohort: Cohort) -> tuple[float | None, list[str]]:
+def _fit_cutoff(cohort: Outcomes) -> tuple[float | None, list[str]]:
     patients = len(cohort.outcomes)
     if not patients:
         return None, ["No validation patient was measured: there is no interval or cutoff."]
@@ -148,7 +148,7 @@ def _fit_cutoff(cohort: Cohort) -> tuple[float | None, list[str]]:
 
 
 def score(
-    cohort: Cohort, interval: ErrorInterval | None = None, threshold: float | None = None
+    cohort: Outcomes, interval: ErrorInterval | None = None, threshold: float | None = None
 ) -> Scores:
     answered = cohort.answered()
     figures = _point_figures(cohort) if cohort.protocol.landmarks else _outline_figures(cohort)
@@ -178,22 +178,22 @@ def score(
     )
 
 
-def _mae_interval(answered: Cohort) -> tuple[float, float] | None:
+def _mae_interval(answered: Outcomes) -> tuple[float, float] | None:
     patients = [one.case.patient for one in answered.outcomes]
     if len(set(patients)) < MIN_TO_RESAMPLE:
         return None
     return mean_by_patient(np.abs(answered.model - answered.readers), patients, 0.95)
 
 
-def _subgroups(cohort: Cohort) -> Iterator[SubgroupScores]:
+def _subgroups(cohort: Outcomes) -> Iterator[SubgroupScores]:
     each = list({one.case.patient: one for one in reversed(cohort.outcomes)}.values())
     more = {"site": [one.case.site for one in each]}
     if classes := cohort.protocol.main.classes:
         more["class"] = [
-            classes.names[n] for n in classes.number(Cohort(cohort.protocol, each).readers)
+            classes.names[n] for n in classes.number(Outcomes(cohort.protocol, each).readers)
         ]
     for by, name, within in groups([one.case.traits for one in each], **more):
-        answered = Cohort(cohort.protocol, list(compress(each, within))).answered()
+        answered = Outcomes(cohort.protocol, list(compress(each, within))).answered()
         errors = np.abs(answered.model - answered.readers)
         yield SubgroupScores(
             by=by,
@@ -205,7 +205,7 @@ def _subgroups(cohort: Cohort) -> Iterator[SubgroupScores]:
         )
 
 
-def _outline_figures(cohort: Cohort) -> dict[str, Any]:
+def _outline_figures(cohort: Outcomes) -> dict[str, Any]:
     every, answered = (
         [(one.prediction, one.case.label) for one in group.outcomes]
         for group in (cohort, cohort.answered())
@@ -214,13 +214,13 @@ def _outline_figures(cohort: Cohort) -> dict[str, Any]:
     return {"regions": region_figures(every, protocol), "sizes": size_figures(answered, protocol)}
 
 
-def _point_figures(cohort: Cohort) -> dict[str, Any]:
+def _point_figures(cohort: Outcomes) -> dict[str, Any]:
     predictions = [one.prediction for one in cohort.outcomes]
     figures = _point_errors(cohort) if predictions[0].points else {}
     return figures | {"benchmark": benchmark(predictions, cohort.readers, cohort.protocol)}
 
 
-def _point_errors(cohort: Cohort) -> dict[str, Any]:
+def _point_errors(cohort: Outcomes) -> dict[str, Any]:
     protocol = cohort.protocol
     labels = np.array([in_order(one.case.label.points, protocol) for one in cohort.outcomes])
     guesses = np.array([in_order(one.prediction.points, protocol) for one in cohort.outcomes])
@@ -233,7 +233,7 @@ def _point_errors(cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def _class_figures(cohort: Cohort, classes: Classes, threshold: float | None) -> dict[str, Any]:
+def _class_figures(cohort: Outcomes, classes: Classes, threshold: float | None) -> dict[str, Any]:
     confusion = np.zeros((len(classes.names),) * 2, dtype=int)
     np.add.at(confusion, (classes.number(cohort.readers), classes.number(cohort.model)), 1)
     figures = {"confusion": confusion.tolist(), "accuracy": confusion.trace() / confusion.sum()}

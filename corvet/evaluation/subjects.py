@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corvet.arrays import Floats
+from corvet.domain.cases import EchoCase
+from corvet.domain.protocol import EchoValue, Protocol
+from corvet.domain.traits import Traits
 from corvet.evaluation.diagnosis import READERS
 from corvet.evaluation.groups import groups
-from corvet.images.traits import Traits
-from corvet.measure.prediction import Prediction
-from corvet.protocol.model import EchoValue, Protocol
+from corvet.inference.prediction import Prediction
 from corvet.stats.cutoffs import Truth
-from corvet.study.cases import EchoCase
+from corvet.util.arrays import Floats
 
 
 class Subject(NamedTuple):

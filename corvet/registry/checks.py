@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from corvet.domain.protocol import Protocol
 from corvet.evaluation.contest import Contest
 from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation, Scores
-from corvet.measure.card import ModelCard, part_folders
-from corvet.protocol.model import Protocol
+from corvet.inference.card import ModelCard, part_folders
 from corvet.study.params import PromoteParams
 
 

@@ -2,10 +2,9 @@
 
 import logging
 import os
-import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import mlflow
@@ -13,19 +12,12 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-from corvet.errors import CorvetError, PassingError
-from corvet.registry.records import Listing, Version, database, remote_address
+from corvet.errors import CorvetError, TransientError
+from corvet.registry.database import artifact_root, database, follow_move
+from corvet.registry.records import Listing, Version, remote_address
 from corvet.study.folder import Study
 
 RELEASE = "release"  # the released folder's name among a version's artifacts
-
-# The columns in which MLflow keeps absolute paths.
-LOCATIONS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
 
 
 @contextmanager
@@ -37,7 +29,7 @@ def connect(study: Study) -> Iterator[MlflowClient]:
     remote = remote_address()
     if not remote:
         _make_database(study)
-        _follow_move(study)
+        follow_move(study)
     mlflow.set_tracking_uri(remote or f"sqlite:///{database(study)}")
     if not remote:
         os.environ.pop("MLFLOW_TRACKING_URI", None)  # MLflow set it; it would pass for a remote
@@ -46,7 +38,7 @@ def connect(study: Study) -> Iterator[MlflowClient]:
     except MlflowException as error:
         fix = "Check MLFLOW_TRACKING_URI and the server" if remote else f"Check {database(study)}"
         away = remote and error.error_code in ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
-        raise (PassingError if away else CorvetError)(
+        raise (TransientError if away else CorvetError)(
             f"MLflow failed: {error.message}\n{fix}."
         ) from None
 
@@ -70,26 +62,11 @@ def server_arguments(study: Study) -> list[str]:
     return ["server", "--workers", "1", "--no-serve-artifacts", *store]
 
 
-def artifact_root(study: Study) -> str:
-    return (study.root / "mlruns" / "artifacts").as_uri()
-
-
 def experiment(study: Study, client: MlflowClient) -> str:
     name = study.params.registry.name
     if found := client.get_experiment_by_name(name):
         return str(found.experiment_id)
     return client.create_experiment(name, None if remote_address() else artifact_root(study))
-
-
-def _follow_move(study: Study) -> None:
-    """Repoint a moved or copied study's paths, or it would read and write the old folder."""
-    here = artifact_root(study)
-    with closing(sqlite3.connect(database(study), timeout=30)) as registry, registry:
-        query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE ?"
-        for (old,) in set(registry.execute(query, ("file:%/mlruns/artifacts",))) - {(here,)}:
-            for table, column in LOCATIONS.items():
-                update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
-                registry.execute(update, (old, here))
 
 
 def ask_for_versions(study: Study) -> Listing:

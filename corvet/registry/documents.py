@@ -8,7 +8,8 @@ from mlflow import MlflowClient
 
 from corvet.errors import CorvetError
 from corvet.registry.client import connect
-from corvet.registry.records import Version, version_folder
+from corvet.registry.records import Version
+from corvet.registry.versions import version_folder
 from corvet.reports.model_card import PAGES, write_documents
 from corvet.study.folder import Study
 from corvet.study.lineage import Lineage

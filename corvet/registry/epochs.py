@@ -11,10 +11,10 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
-from corvet.learn.history import Epoch
-from corvet.recipe import Recipe
+from corvet.domain.recipe import Recipe
 from corvet.registry.client import connect, experiment
 from corvet.study.folder import Study
+from corvet.training.history import Epoch
 
 TRAINING_TAG = "training"
 

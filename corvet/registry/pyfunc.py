@@ -7,8 +7,8 @@ from pathlib import Path
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
-from corvet.measure.batch import Measured, measure_file
-from corvet.measure.model import Model
+from corvet.inference.batch import Measured, measure_file
+from corvet.inference.model import Model
 
 
 class Measurer(PythonModel):

@@ -1,18 +1,9 @@
-"""Look versions up. The embedded registry is read directly, as MLflow takes seconds to load."""
+"""What Corvet keeps about registered versions."""
 
 import os
-import shutil
-import sqlite3
-import tempfile
-from collections import defaultdict
-from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
 
-from corvet.documents import Record
-from corvet.errors import CorvetError
-from corvet.files import folder_digest
-from corvet.study.folder import Study
+from corvet.util.documents import Record
 
 FINGERPRINT_TAG = "fingerprint"
 ALIASES = ("champion", "candidate")
@@ -36,85 +27,3 @@ class Version(NamedTuple):
 
 def remote_address() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
-
-
-def database(study: Study) -> Path:
-    return study.root / "mlflow.db"
-
-
-def all_versions(study: Study) -> list[Version]:
-    """Those that Corvet registered, oldest first."""
-    if remote_address():
-        from corvet.registry.client import ask_for_versions
-
-        tags, aliases = ask_for_versions(study)
-    else:
-        tags, aliases = _read_versions(study) if database(study).exists() else ({}, {})
-    return [
-        Version(number, mark, tuple(sorted(a for a in aliases if aliases[a] == number)), own)
-        for number, own in sorted(tags.items())
-        if (mark := own.get(FINGERPRINT_TAG, "")).isalnum()
-    ]
-
-
-def _read_versions(study: Study) -> Listing:
-    name, tags = (study.params.registry.name,), defaultdict[int, dict[str, str]](dict)
-    query = """
-        SELECT version, key, value FROM model_version_tags JOIN model_versions USING (name, version)
-        WHERE name = ? AND current_stage != 'Deleted_Internal'
-    """
-    with closing(sqlite3.connect(database(study), timeout=30)) as registry:
-        for number, key, value in registry.execute(query, name):
-            tags[number][key] = value
-        query = "SELECT alias, version FROM registered_model_aliases WHERE name = ?"
-        return tags, dict(registry.execute(query, name))
-
-
-def find_version(study: Study, reference: str) -> Version | None:
-    """`reference` is an alias or a version number."""
-    fits = (one for one in all_versions(study) if reference in (str(one.number), *one.aliases))
-    return next(fits, None)
-
-
-def is_lost(study: Study) -> bool:
-    """Whether the embedded registry's candidate is not the one on record, as in a clone."""
-    recorded = Registration.load(study.registration)
-    if recorded.skipped or remote_address():
-        return False
-    found = find_version(study, "candidate")
-    return not found or found[:2] != (recorded.version, recorded.fingerprint)
-
-
-def require_version(study: Study, reference: str) -> Version:
-    if version := find_version(study, reference):
-        return version
-    if reference == "champion" and find_version(study, "candidate"):
-        raise CorvetError(
-            "No model has been promoted yet. Use `corvet promote`, or try `--model candidate`."
-        )
-    raise CorvetError(f"The study has no registered model {reference!r}. See `corvet status`.")
-
-
-def version_folder(study: Study, version: Version) -> Path:
-    """A version's released folder, fetched once and checked against its fingerprint."""
-    folder = study.private / "models" / version.fingerprint
-    if folder.is_dir() and folder_digest(folder) == version.fingerprint:
-        return folder
-    with tempfile.TemporaryDirectory(dir=study.private) as scratch:
-        if study.release.is_dir() and folder_digest(study.release) == version.fingerprint:
-            fetched = shutil.copytree(study.release, Path(scratch) / "release")
-        else:
-            from corvet.registry.client import download
-
-            fetched = download(study, version, Path(scratch))
-        if folder_digest(fetched) != version.fingerprint:
-            raise CorvetError(
-                f"The files of version {version.number} are not those that were registered. "
-                "Restore MLflow's artifacts from a backup."
-            )
-        if folder.is_dir() and folder_digest(folder) != version.fingerprint:
-            shutil.rmtree(folder)
-        folder.parent.mkdir(exist_ok=True)
-        if not folder.exists():  # another process may have been first
-            fetched.rename(folder)
-    return folder

@@ -12,15 +12,15 @@ from mlflow.models.model import ModelInfo
 
 import corvet
 from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation, release_metrics
-from corvet.files import digest, file_digest, folder_digest
-from corvet.learn.history import HISTORY_FILE, History
-from corvet.measure.card import ModelCard, part_folders
+from corvet.inference.card import ModelCard, part_folders
 from corvet.registry.client import RELEASE, connect, experiment
 from corvet.registry.documents import FOLDER, LINEAGE_FILE, log_documents
 from corvet.registry.epochs import log_epochs
 from corvet.registry.records import FINGERPRINT_TAG, Registration
 from corvet.study.folder import Study
 from corvet.study.lineage import lineage
+from corvet.training.history import HISTORY_FILE, History
+from corvet.util.files import digest, file_digest, folder_digest
 
 # What measuring needs. Corvet's own code travels with the model.
 REQUIREMENTS = (
@@ -93,7 +93,8 @@ def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersio
 def _log_model(study: Study) -> ModelInfo:
     with tempfile.TemporaryDirectory() as scratch:
         # A release holds what it needs of the starter, whose weights would double each version.
-        code, unused = Path(scratch) / "corvet", shutil.ignore_patterns("starter", "__pycache__")
+        unused = shutil.ignore_patterns("starter_model", "training", "__pycache__")
+        code = Path(scratch) / "corvet"
         shutil.copytree(Path(corvet.__file__).parent, code, ignore=unused)
         logged: ModelInfo = mlflow.pyfunc.log_model(
             name="model",

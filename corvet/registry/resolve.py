@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from corvet.errors import CorvetError
-from corvet.measure.card import CARD_FILE
-from corvet.measure.starter import STARTER, STARTER_FOLDER
-from corvet.registry.records import ALIASES, require_version, version_folder
+from corvet.inference.card import CARD_FILE
+from corvet.inference.starter import STARTER, STARTER_FOLDER
+from corvet.registry.records import ALIASES
+from corvet.registry.versions import require_version, version_folder
 from corvet.study.folder import Study
 
 

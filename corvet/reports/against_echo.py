@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from corvet.domain.protocol import Protocol
 from corvet.evaluation.diagnosis import READERS, Accuracy, Diagnosis
 from corvet.evaluation.subjects import Sample, Subject
-from corvet.protocol.model import Protocol
+from corvet.io.tables import write_table
 from corvet.reports import plots
 from corvet.reports.pages import render
 from corvet.stats import roc
 from corvet.stats.roc import RATES
 from corvet.study.folder import Study
-from corvet.tables import write_table
 
 VALUE_TITLES = {"la_ao": "LA/Ao", "lviddn": "LVIDDN"}
 RULE_TITLES = {"youden": "Youden", "rule_out": "Rule out", "rule_in": "Rule in"}

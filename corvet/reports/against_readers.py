@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
+from corvet.domain.read import as_arrays
 from corvet.evaluation.release import ReleasedPart
 from corvet.evaluation.results import Scores
-from corvet.evaluation.scoring import Cohort, Outcome
-from corvet.images.decode import decode
-from corvet.labels.reads import as_arrays
-from corvet.learn.history import HISTORY_FILE, History
-from corvet.measure.overlay import overlay
+from corvet.evaluation.scoring import Outcome, Outcomes
+from corvet.inference.overlay import overlay
+from corvet.io.images.decode import decode
 from corvet.reports import plot_data, plots
 from corvet.reports.pages import render
 from corvet.stats import roc
 from corvet.study.folder import Study
+from corvet.training.history import HISTORY_FILE, History
 
 COHORT_TITLES = {
     "test": "Test",
@@ -61,7 +61,7 @@ def readers_section(study: Study, part: ReleasedPart, prefix: str) -> str:
 
 
 def _plots(
-    answered: Cohort, scores: Scores, curve: plots.Curve | None, where: str
+    answered: Outcomes, scores: Scores, curve: plots.Curve | None, where: str
 ) -> dict[str, Figure]:
     protocol, figures = answered.protocol, {}
     title = f"{protocol.main.title}: {where}"
@@ -86,7 +86,7 @@ def _plots(
     return figures
 
 
-def _galleries(study: Study, cohort: Cohort) -> dict[str, list[Picture]]:
+def _galleries(study: Study, cohort: Outcomes) -> dict[str, list[Picture]]:
     count, answered = study.params.evaluate.overlays, cohort.answered()
     order = (-abs(answered.model - answered.readers)).argsort(kind="stable")
     ranked = [answered.outcomes[n] for n in order]
@@ -107,7 +107,7 @@ def _galleries(study: Study, cohort: Cohort) -> dict[str, list[Picture]]:
     return pictures
 
 
-def _picture(study: Study, cohort: Cohort, outcome: Outcome) -> Picture:
+def _picture(study: Study, cohort: Outcomes, outcome: Outcome) -> Picture:
     protocol, case, prediction = cohort.protocol, outcome.case, outcome.prediction
     pixels, index = decode(study.image(case.image)).pixels, protocol.main_index
     answer = prediction.reason

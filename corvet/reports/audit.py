@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corvet.images.decode import decode
-from corvet.labels.audit import Audit
-from corvet.labels.readings import Reading, ratings, shared
-from corvet.measure.overlay import EACH, compared
-from corvet.protocol.model import Protocol
+from corvet.audit.agreement import Audit
+from corvet.audit.readings import Reading, ratings, shared
+from corvet.domain.protocol import Protocol
+from corvet.inference.overlay import EACH, compared
+from corvet.io.images.decode import decode
 from corvet.reports import plots
 from corvet.reports.pages import render, save_page
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from corvet.images.quality import FLAWS
+from corvet.domain.summary import CohortSummary
+from corvet.io.images.quality import FLAWS
 from corvet.reports.pages import render, save_page
-from corvet.study.census import Census
 
 CAUSES = {
     "unreadable": "Not a readable image",
@@ -20,7 +20,7 @@ CAUSES = {
 }
 
 
-def data_section(census: Census) -> Markup:
+def data_section(census: CohortSummary) -> Markup:
     groups = census.splits.values()
     kinds = {
         trait: list(dict.fromkeys(name for group in groups for name in getattr(group, trait)))
@@ -29,5 +29,5 @@ def data_section(census: Census) -> Markup:
     return render(__file__, census=census, groups=groups, kinds=kinds, causes=CAUSES, flaws=FLAWS)
 
 
-def write_data_report(path: Path, census: Census) -> None:
+def write_data_report(path: Path, census: CohortSummary) -> None:
     save_page(path, data_section(census), title="Data report", synthetic=census.synthetic)

@@ -1,8 +1,8 @@
 """One film's answer as a page."""
 
-from corvet.measure.batch import Measured
-from corvet.measure.model import Model
-from corvet.measure.wording import references, statements
+from corvet.inference.batch import Measured
+from corvet.inference.model import Model
+from corvet.inference.wording import references, statements
 from corvet.reports.pages import page, render
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
-from corvet.measure.card import ModelCard, part_folders
-from corvet.measure.flags import FLAGS
+from corvet.inference.card import ModelCard, part_folders
+from corvet.inference.flags import FLAGS
 from corvet.reports.data import data_section
 from corvet.reports.pages import render, save_page
 from corvet.study.lineage import Lineage

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
-from corvet.files import write_atomically
+from corvet.util.files import write_atomically
 
 if TYPE_CHECKING:
     from corvet.stats.roc import Auc, Proportion

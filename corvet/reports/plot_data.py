@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from corvet.arrays import Floats
-from corvet.evaluation.scoring import Cohort
-from corvet.tables import write_table
+from corvet.evaluation.scoring import Outcomes
+from corvet.io.tables import write_table
+from corvet.util.arrays import Floats
 
 CASE_COLUMNS = ("image", "reader", "model", "mean", "difference", "reader_class", "model_class")
 
 
-def write_cases(path: Path, answered: Cohort | None, *, synthetic: bool = False) -> None:
+def write_cases(path: Path, answered: Outcomes | None, *, synthetic: bool = False) -> None:
     rows = []
     if answered:
         classes = answered.protocol.main.classes

@@ -10,11 +10,11 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from corvet.arrays import Floats
 from corvet.evaluation.results import SizeFigures
-from corvet.learn.history import History
 from corvet.stats.agreement import BlandAltman
 from corvet.stats.roc import Auc, Table
+from corvet.training.history import History
+from corvet.util.arrays import Floats
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
 COLOURS, DASHES = (BLUE, ORANGE, "#009e73", "#000000", "#cc79a7"), ("-", "-", "-.", "--", "--")

@@ -9,13 +9,13 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from corvet.errors import BadFileError
-from corvet.images.decode import PREDICTED_KEY
-from corvet.images.outlines import filled
-from corvet.measure.batch import Measured
-from corvet.measure.model import Model
-from corvet.measure.overlay import overlay
+from corvet.inference.batch import Measured
+from corvet.inference.model import Model
+from corvet.inference.overlay import overlay
+from corvet.io.images.decode import PREDICTED_KEY
+from corvet.io.images.outlines import filled
+from corvet.io.tables import read_table, write_table
 from corvet.reports.film_page import film_page
-from corvet.tables import read_table, write_table
 
 
 class PredictionFolder:

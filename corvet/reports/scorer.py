@@ -3,11 +3,11 @@
 from collections import Counter
 from pathlib import Path
 
+from corvet.domain.protocol import Protocol
 from corvet.errors import CorvetError
-from corvet.measure.batch import Measured
-from corvet.measure.guess import best_guess
-from corvet.protocol.model import Protocol
-from corvet.tables import write_table
+from corvet.inference.batch import Measured
+from corvet.inference.guess import best_guess
+from corvet.io.tables import write_table
 
 
 class ScorerTable:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from corvet.labels.audit import Audits, judged
-from corvet.labels.reads import Reads
+from corvet.audit.agreement import Audits, judged
+from corvet.domain.manifest import Manifest
+from corvet.domain.read import Reads
 from corvet.reports.audit import Audited, write_page
 from corvet.study.folder import Study
-from corvet.study.manifest import Manifest
 
 
 def write_study_page(study: Study, audits: Audits, path: Path) -> None:

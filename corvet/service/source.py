@@ -5,10 +5,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from corvet.errors import CorvetError, PassingError
-from corvet.measure.model import Model
-from corvet.registry.records import ALIASES, remote_address, require_version, version_folder
+from corvet.errors import CorvetError, TransientError
+from corvet.inference.model import Model
+from corvet.registry.records import ALIASES, remote_address
 from corvet.registry.resolve import resolve
+from corvet.registry.versions import require_version, version_folder
 from corvet.study.folder import Study
 
 REMOTE_SECONDS = 5  # between looks at an MLflow server. The study's own file is read every time.
@@ -52,5 +53,5 @@ class Source:
                 if getattr(self._served, "version", None) != version.number:
                     self._served = Served(Model(version_folder(study, version)), version.number)
             except Exception as error:  # the next look tries again
-                if version or not isinstance(error, PassingError):
+                if version or not isinstance(error, TransientError):
                     self._served = error

@@ -18,14 +18,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from corvet.errors import CorvetError
-from corvet.listening import HEADERS
-from corvet.measure.batch import measure_file
-from corvet.measure.overlay import overlay
-from corvet.parallel import WORKERS
+from corvet.inference.batch import measure_file
+from corvet.inference.overlay import overlay
 from corvet.reports.film_page import film_page
 from corvet.reports.pages import page, render
 from corvet.service.limits import MAX_WAITING, UPLOAD_SECONDS, Allowance
 from corvet.service.source import Source
+from corvet.util.listening import HEADERS
+from corvet.util.parallel import WORKERS
 
 USER = "corvet"
 FIELDS_OF_A_FORM = 4

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from corvet.arrays import Floats
-from corvet.documents import Document
 from corvet.errors import CorvetError
 from corvet.stats.icc import MAIN_FORM, Icc, intraclass, one_way
+from corvet.util.arrays import Floats
+from corvet.util.documents import Document
 
 __all__ = ["MAIN_FORM", "Agreement", "BlandAltman", "Icc", "Pair", "agreement", "bland_altman"]
 

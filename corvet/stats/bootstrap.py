@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corvet.arrays import Floats
+from corvet.util.arrays import Floats
 
 SAMPLES = 2000
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from corvet.arrays import Floats
 from corvet.stats.roc import RATES, Table, best_threshold, score_calls
+from corvet.util.arrays import Floats
 
 Rule = Literal["youden", "rule_out", "rule_in"]
 RULES: tuple[Rule, ...] = get_args(Rule)

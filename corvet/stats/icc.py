@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corvet.arrays import Floats
-from corvet.documents import Document
+from corvet.util.arrays import Floats
+from corvet.util.documents import Document
 
 FORMS = ("ICC(1,1)", "ICC(A,1)", "ICC(C,1)", "ICC(1,k)", "ICC(A,k)", "ICC(C,k)")
 MAIN_FORM = "ICC(A,1)"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corvet.arrays import Floats
+from corvet.util.arrays import Floats
 
 # A study has one validation set, so being right on average over many is not enough.
 ASSURANCE = 0.8

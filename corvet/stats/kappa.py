@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from corvet.arrays import Floats
-from corvet.documents import Document
 from corvet.stats.agreement import MIN_IMAGES, Ratings
+from corvet.util.arrays import Floats
+from corvet.util.documents import Document
 
 
 class Kappa(Document):

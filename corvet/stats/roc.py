@@ -6,9 +6,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from corvet.arrays import Floats
-from corvet.documents import Document
 from corvet.errors import CorvetError
+from corvet.util.arrays import Floats
+from corvet.util.documents import Document
 
 MIN_CASES = 2  # of each class: DeLong's variance needs two
 Z95 = NormalDist().inv_cdf(0.975)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from corvet.arrays import Floats
+from corvet.util.arrays import Floats
 
 
 def most_useful(

@@ -5,11 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from corvet.domain.manifest import Manifest
 from corvet.errors import CorvetError
-from corvet.protocol.load import BUILT_IN, load_protocol
+from corvet.io.protocols.load import BUILT_IN, load_protocol
 from corvet.study.folder import Study, make_private, usable_root
-from corvet.study.identity import Key
-from corvet.study.manifest import Manifest
+from corvet.study.key import Key
 
 TEMPLATES = Path(__file__).parent
 OWN_PROTOCOL = "protocol.yaml"

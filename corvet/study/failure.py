@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from corvet.documents import Record
-from corvet.files import file_digest
 from corvet.study.folder import Study
+from corvet.util.documents import Record
+from corvet.util.files import file_digest
 
 
 class Failure(Record):

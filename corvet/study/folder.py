@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from corvet.domain.protocol import Kind, Protocol
+from corvet.domain.recipe import preferring_starter
 from corvet.errors import BadFileError, CorvetError
-from corvet.measure.starter import STARTER_FOLDER, load_starter
-from corvet.protocol.load import load_protocol
-from corvet.protocol.model import Kind, Protocol
-from corvet.recipe import preferring_starter
+from corvet.inference.starter import STARTER_FOLDER, load_starter
+from corvet.io.protocols.load import load_protocol
 from corvet.study.params import Params
 
 RECIPE_SECTIONS: dict[str, Kind] = {

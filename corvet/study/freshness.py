@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from corvet.documents import Record, read_yaml
 from corvet.errors import BadFileError
-from corvet.files import file_digest
 from corvet.study.folder import Study
+from corvet.util.documents import Record, read_yaml
+from corvet.util.files import file_digest
 
 
 def recorded(study: Study) -> dict[str, dict[str, Any]]:

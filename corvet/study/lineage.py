@@ -4,12 +4,12 @@ import subprocess
 from typing import Any
 
 import corvet
-from corvet.documents import Record
-from corvet.study.census import Census
+from corvet.domain.summary import CohortSummary
 from corvet.study.folder import Study
 from corvet.study.freshness import recorded
 from corvet.study.stamps import PREPARE
 from corvet.study.starter_use import starter_digest
+from corvet.util.documents import Record
 
 
 class Lineage(Record):
@@ -18,7 +18,7 @@ class Lineage(Record):
     corvet_version: str
     hashes: dict[str, str]  # DVC's, of each output
     params: dict[str, Any]
-    census: Census
+    census: CohortSummary
 
 
 def lineage(study: Study) -> Lineage:
@@ -42,5 +42,5 @@ def lineage(study: Study) -> Lineage:
         corvet_version=corvet.__version__,
         hashes={o["path"]: o["md5"] for o in outputs if o["path"].startswith(("data/", "models/"))},
         params=settings,
-        census=Census.load(study.census),
+        census=CohortSummary.load(study.census),
     )

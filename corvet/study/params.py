@@ -7,14 +7,14 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
+    PositiveInt,
     ValidationInfo,
     field_validator,
 )
 
-from corvet.documents import Document
-from corvet.labels.verdict import GateParams
-from corvet.protocol.model import Kind, Protocol
-from corvet.recipe import PRESETS, AnyRecipe, from_preset
+from corvet.domain.protocol import Kind, Protocol
+from corvet.domain.recipe import PRESETS, AnyRecipe, from_preset
+from corvet.util.documents import Document
 
 
 class IngestParams(Document):
@@ -45,6 +45,12 @@ class Round(Document):
 
 class AgreementParams(Document):
     rounds: list[Round]
+
+
+class GateParams(Document):
+    min_labels: int = Field(ge=2)
+    min_icc: float = Field(ge=0, le=1)
+    min_images: PositiveInt
 
 
 class SplitParams(Document):

@@ -4,13 +4,13 @@ import json
 import os
 from typing import Any
 
-from corvet.documents import read_yaml
-from corvet.files import digest
-from corvet.source_hash import code_digest
+from corvet.domain.manifest import Withdrawn
 from corvet.study.folder import Study
-from corvet.study.inbox import InboxFile
-from corvet.study.manifest import Withdrawn
+from corvet.study.inbox_file import InboxFile
 from corvet.study.starter_use import starter_digest
+from corvet.util.documents import read_yaml
+from corvet.util.files import digest
+from corvet.util.source_hash import code_digest
 
 PREPARE = "prepare"
 

@@ -1,10 +1,10 @@
 """How far a study's models rest on the starter."""
 
-from corvet.files import folder_digest
-from corvet.measure.starter import load_starter
-from corvet.protocol.model import Kind
-from corvet.recipe import AnyRecipe, HeatmapRecipe
+from corvet.domain.protocol import Kind
+from corvet.domain.recipe import AnyRecipe, HeatmapRecipe
+from corvet.inference.starter import load_starter
 from corvet.study.folder import Study
+from corvet.util.files import folder_digest
 
 
 def uses_starter(study: Study, recipe: AnyRecipe) -> bool:

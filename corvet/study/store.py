@@ -3,9 +3,8 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import NamedTuple
 
-from corvet.errors import BadFileError
+from corvet.errors import BadFileError, Note, Problem
 from corvet.study.folder import Study
 
 type Store = sqlite3.Connection
@@ -44,12 +43,6 @@ COMMIT;
 """
 
 
-class Problem(NamedTuple):
-    file: str
-    reason: str
-    refused: bool = True  # False for a note on something that was taken in
-
-
 @contextmanager
 def open_store(study: Study) -> Iterator[Store]:
     """One transaction: all of the block's writes land, or none."""
@@ -72,7 +65,7 @@ def replace_problems(store: Store, stage: str, problems: Iterable[Problem]) -> N
 
 def problems(store: Store) -> list[Problem]:
     rows = store.execute("SELECT DISTINCT file, reason, refused FROM problems ORDER BY file, rowid")
-    return [Problem(file, reason, bool(refused)) for file, reason, refused in rows]
+    return [(Problem if refused else Note)(file, reason) for file, reason, refused in rows]
 
 
 def original_names(store: Store) -> dict[str, str]:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corvet.arrays import Floats, Points
-from corvet.protocol.load import load_protocol
+from corvet.io.protocols.load import load_protocol
 from corvet.synthetic.geometry import heading, spline
 from corvet.synthetic.heart import Heart, shape_heart
 from corvet.synthetic.spine import Vertebra, shape_spine
+from corvet.util.arrays import Floats, Points
 
 VHS_MEAN, VHS_SD = 10.2, 1.1
 VHS_RANGE = (7.8, 13.0)

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from corvet.arrays import Floats
 from corvet.synthetic.anatomy import Anatomy
 from corvet.synthetic.geometry import rotation
+from corvet.util.arrays import Floats
 
 # Rows by columns of float32, in which 1 is about the attenuation of a dog's whole width.
 type Layer = NDArray[Any]

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from corvet.arrays import Pixels, Points
 from corvet.errors import CorvetError
-from corvet.images.decode import Radiograph
-from corvet.images.storage import encode_png
-from corvet.parallel import spread
-from corvet.protocol.load import load_protocol
+from corvet.io.images.decode import DecodedImage
+from corvet.io.images.storage import encode_png
+from corvet.io.protocols.load import load_protocol
+from corvet.io.tables import write_table
 from corvet.synthetic.dog import LANDMARKS, draw_dog
 from corvet.synthetic.echo import Echo, simulate_echo
-from corvet.tables import write_table
+from corvet.util.arrays import Pixels, Points
+from corvet.util.parallel import spread
 
 
 def write_cohort(folder: Path, *, count: int, seed: int = 0, first: int = 1) -> dict[str, Points]:
@@ -52,7 +52,7 @@ def _write_dog(folder: Path, name: str, seed: int) -> Points:
 
 def _write_png(path: Path, pixels: Pixels) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encode_png(Radiograph(pixels, synthetic=True)))
+    path.write_bytes(encode_png(DecodedImage(pixels, synthetic=True)))
 
 
 def _truth_rows(truth: dict[str, Points]) -> Iterator[Sequence[object]]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from corvet.arrays import Floats, Points
 from corvet.synthetic.anatomy import shape_anatomy
 from corvet.synthetic.canvas import frame_film
 from corvet.synthetic.exposure import expose
 from corvet.synthetic.skeleton import draw_skeleton
 from corvet.synthetic.tissue import draw_tissue
+from corvet.util.arrays import Floats, Points
 
 LANDMARKS = ("carina", "apex", "short_cranial", "short_caudal", "t4_cranial", "t9_caudal")
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corvet.arrays import Floats
+from corvet.util.arrays import Floats
 
 
 def heading(degrees: ArrayLike) -> Floats:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corvet.arrays import Floats
-from corvet.images.outlines import widest_span
+from corvet.io.images.outlines import widest_span
 from corvet.synthetic.geometry import rotation, spline
+from corvet.util.arrays import Floats
 
 # Clockwise from the carina. The first column runs towards the apex, in long axes; the second runs
 # cranially, in short axes. Most of a dog's heart lies in front of its long axis.

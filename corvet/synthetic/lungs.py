@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from corvet.arrays import Floats
 from corvet.synthetic.anatomy import STERNUM_THICKNESS, Anatomy
 from corvet.synthetic.canvas import Canvas, Layer
 from corvet.synthetic.geometry import ellipse, heading, height_at, ribbon, spline
+from corvet.util.arrays import Floats
 
 # The pulmonary trunks: direction from the hilus, and length of the first branch.
 TRUNKS = np.array([(-24, 1.7), (-8, 1.8), (12, 1.5), (42, 1.3), (85, 1.4), (135, 1.6), (162, 1.8)])

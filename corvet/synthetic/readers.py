@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corvet.arrays import Outline, Points
-from corvet.protocol.load import load_protocol
+from corvet.io.protocols.load import load_protocol
 from corvet.synthetic.geometry import normal
+from corvet.util.arrays import Outline, Points
 
 # Spread in vertebrae, along and across the line that each landmark ends. An edge is easier to find
 # than a place on that edge, so the heart's points wander most across their lines.

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from corvet.arrays import Floats
 from corvet.synthetic.anatomy import STERNUM_THICKNESS, Anatomy
 from corvet.synthetic.canvas import Canvas, Layer
 from corvet.synthetic.geometry import ellipse, heading, height_at, normal, ribbon, rotation, spline
 from corvet.synthetic.spine import THORACIC, Vertebra
+from corvet.util.arrays import Floats
 
 # The roof of the spinal canal with its joints, and the pedicle below it, as `locate` takes them.
 LAMINA = spline(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corvet.arrays import Floats
 from corvet.synthetic.geometry import heading, normal, spline
+from corvet.util.arrays import Floats
 
 # Levels count from T1 = 1, so C7 is 0 and the first lumbar vertebra is 14.
 LEVELS = np.arange(-5, 20)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from corvet.arrays import Floats
 from corvet.synthetic.anatomy import Anatomy
 from corvet.synthetic.canvas import Canvas, Layer
 from corvet.synthetic.geometry import ellipse, height_at, ribbon, rotation, spline
 from corvet.synthetic.lungs import draw_airway, draw_lung_air, draw_vessels
+from corvet.util.arrays import Floats
 
 SCAPULAR_BLADE = spline(
     [(0.6, -0.6), (3.3, -1.6), (5.8, -1.4), (6.4, 0), (5.9, 1.6), (0.6, 0.6)], closed=True

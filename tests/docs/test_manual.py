@@ -13,7 +13,7 @@ import click
 import pytest
 
 from corvet.cli.main import main
-from corvet.documents import read_yaml
+from corvet.util.documents import read_yaml
 from running import address, started
 from support import LENIENT, ROUGH, UNTRAINED, command, corvet, dicom, set_params
 
@@ -60,7 +60,7 @@ def follow(page, folder, *, after=lambda words: None):
     """Run a page's commands in turn. A server must answer, and is then stopped."""
     bare = os.pathsep.join(p for p in os.environ["PATH"].split(os.pathsep) if ".venv" not in p)
     # `make test` would otherwise start this test again.
-    env = os.environ | {"PATH": bare, "PYTEST_ADDOPTS": "tests/test_source_hash.py"}
+    env = os.environ | {"PATH": bare, "PYTEST_ADDOPTS": "tests/util/test_parallel.py"}
     env |= {
         f"GIT_{who}_{what}": "a" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
     }

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from corvet.domain.cases import EchoCase
+from corvet.domain.echo import Finding
 from corvet.evaluation.against_echo import Analysis, released_cutoffs
 from corvet.evaluation.subjects import subjects
-from corvet.measure.prediction import Prediction
-from corvet.protocol.load import load_protocol
+from corvet.inference.prediction import Prediction
+from corvet.io.protocols.load import load_protocol
 from corvet.stats import cutoffs, roc
-from corvet.study.cases import EchoCase
-from corvet.study.findings import Finding
 
 VHS = load_protocol("vhs")
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
+from corvet.audit.verdict import Verdict
+from corvet.domain.cases import Case, HeldOut
+from corvet.domain.label import Label
+from corvet.domain.read import named
 from corvet.evaluation.scoring import Outcome, cohorts, evaluate, intervals
-from corvet.labels.consensus import Label
-from corvet.labels.reads import named
-from corvet.labels.verdict import Verdict
-from corvet.measure.prediction import Prediction
-from corvet.protocol.load import load_protocol
-from corvet.study.cases import Case, HeldOut
+from corvet.inference.prediction import Prediction
+from corvet.io.protocols.load import load_protocol
 from support import points_with
 
 VHS = load_protocol("vhs").only("points")

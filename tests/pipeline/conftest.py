@@ -6,7 +6,7 @@ import shutil
 import pytest
 from filelock import FileLock
 
-from corvet.protocol.load import load_protocol
+from corvet.io.protocols.load import load_protocol
 from corvet.synthetic.cohort import write_cohort
 from corvet.synthetic.readers import READERS
 from running import SECRET

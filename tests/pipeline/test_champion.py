@@ -11,8 +11,9 @@ import pytest
 
 from corvet.errors import CorvetError
 from corvet.evaluation.drift import check_drift
-from corvet.promotion import promote, review
-from corvet.registry.records import find_version
+from corvet.registry.promotion import promote, review
+from corvet.registry.versions import find_version
+from corvet.status.state import why_outdated
 from corvet.study.folder import Study
 from corvet.synthetic.cohort import write_cohort
 from running import SECRET, address, predictions, query, server, stages_run, started
@@ -29,7 +30,13 @@ def test_a_failed_check_needs_a_recorded_waiver(copy, dog):
     assert "--waive bias --reason" in corvet(copy, "promote", check=False).stderr
     study = Study(copy)
     with pytest.raises(CorvetError, match="recorded with its reason"):
-        promote(study, review(study, "1"), waive={"bias"}, reason=" ", approver="ana")
+        promote(
+            study,
+            review(study, "1", outdated=why_outdated(study)),
+            waive={"bias"},
+            reason=" ",
+            approver="ana",
+        )
     assert "No model has been promoted" in corvet(copy, "predict", dog, check=False).stderr
     corvet(copy, "promote", "--waive", "bias", "--reason", "a trial", "--by", "ana")
     tags = dict(query(copy / "mlflow.db", "SELECT key, value FROM model_version_tags"))
@@ -44,7 +51,10 @@ def test_the_worse_is_refused_and_the_server_follows_each_change(copy, dog):
     set_params(copy, train=UNTRAINED)
     stages_run(copy)
     study = Study(copy)
-    worse, again = review(study, "2"), review(study, "2")
+    worse, again = (
+        review(study, "2", outdated=why_outdated(study)),
+        review(study, "2", outdated=why_outdated(study)),
+    )
     assert "champion" in worse.failed
     with started("corvet", "-C", copy, "serve", "--port", 0) as process:
         url = f"{address(process)}/predict"
@@ -62,7 +72,7 @@ def test_the_worse_is_refused_and_the_server_follows_each_change(copy, dog):
             errors = [job.exception() for job in [pool.submit(force, r) for r in (worse, again)]]
         assert sorted(str(error)[:15] for error in errors) == ["None", "Someone changed"]
         assert (answer()["version"], answer()["points"] == first["points"]) == (2, False)
-        better = review(study, "1")
+        better = review(study, "1", outdated=why_outdated(study))
         assert (better.failed, "champion" in [check.name for check in better.checks]) == ([], True)
         corvet(copy, "rollback", "--reason", "it is worse")
         assert answer() == first

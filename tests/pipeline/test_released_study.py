@@ -14,15 +14,15 @@ import pytest
 from PIL import Image
 
 import corvet as package
-from corvet.files import folder_digest
-from corvet.labels.formats.labelme import encode
-from corvet.labels.formats.sheets import Export
-from corvet.labels.reads import Drawing, named
-from corvet.learn.history import History
-from corvet.measure.model import Model
-from corvet.measure.starter import STARTER_FOLDER
-from corvet.protocol.load import load_protocol
+from corvet.domain.read import Drawing, named
+from corvet.inference.model import Model
+from corvet.inference.starter import STARTER_FOLDER
+from corvet.io.annotations.labelme import encode
+from corvet.io.annotations.sheets import Export
+from corvet.io.protocols.load import load_protocol
 from corvet.synthetic.dog import draw_dog
+from corvet.training.history import History
+from corvet.util.files import folder_digest
 from running import NUMBER, SECRET, predictions, query, stages_run
 from support import command, corvet, dicom, film, reads_table, set_params, state, table
 
@@ -66,7 +66,7 @@ def test_an_evaluation_setting_retrains_nothing_and_a_model_registers_once(copy,
 def test_changed_code_makes_just_the_stages_that_use_it_stale(copy, tmp_path):
     checkout = Path(package.__file__).parents[1]
     edited = shutil.copytree(checkout / "corvet", tmp_path / "code" / "corvet")
-    for part in ("cli", "flows", "stages"):
+    for part in ("flows", "stages"):
         shutil.copytree(checkout / part, edited / part, dirs_exist_ok=True)
     env = {"PYTHONPATH": str(edited.parent)}
     assert state(copy, env=env)["state"] == "registered"

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
-from corvet.registry.records import all_versions
+from corvet.registry.versions import all_versions
 from corvet.study.folder import Study
 from corvet.synthetic.cohort import write_cohort
 from running import SECRET, address, predictions, query, server, stages_run, started, until
@@ -58,8 +58,8 @@ def test_dropped_files_become_prelabels_and_then_a_candidate(bench, raw, hook):
         api = f"{address(job)}/api"
         assert httpx.post(f"{api}/flows/count").status_code == 401
         password = json.loads((study.private / "prefect.json").read_text())["password"]
-        door = {"PREFECT_API_URL": api, "PREFECT_API_AUTH_STRING": password}
-        command(sys.executable, "-c", BLOCK, hook[0], env=door)
+        credentials = {"PREFECT_API_URL": api, "PREFECT_API_AUTH_STRING": password}
+        command(sys.executable, "-c", BLOCK, hook[0], env=credentials)
         shutil.copytree(raw / "images", study.inbox / "films")
         reads_table(study.inbox / "first.csv", reads[:3])
         until(lambda: "corvet: Reviews are waiting" in hook[1])
@@ -148,12 +148,12 @@ def test_only_a_scheduled_run_promotes_a_candidate_that_passes(copy):
 RETRIES = """
 import sys
 from pathlib import Path
-from corvet.errors import CorvetError, PassingError
+from corvet.errors import CorvetError, TransientError
 from corvet.flows.launch import prefect_server
 from corvet.study.folder import Study
 with prefect_server(study := Study(Path(sys.argv[1]))):
     from corvet.flows import pipeline, stage_task
-    for kind in (PassingError, CorvetError):
+    for kind in (TransientError, CorvetError):
         tries = []
         def fail(*arguments, **options):
             tries.append(1)

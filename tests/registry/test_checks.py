@@ -2,17 +2,17 @@
 
 import pytest
 
-from corvet.documents import read_yaml
+from corvet.audit.verdict import Verdict
+from corvet.domain.recipe import from_preset
 from corvet.evaluation.contest import Contest
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation, Scores, SubgroupScores
-from corvet.labels.verdict import Verdict
-from corvet.measure.card import CARD_FILE, NETWORK_FILE, REGIONS_FOLDER, ModelCard, Training
-from corvet.protocol.load import load_protocol
-from corvet.recipe import from_preset
+from corvet.inference.card import CARD_FILE, NETWORK_FILE, REGIONS_FOLDER, ModelCard, Training
+from corvet.io.protocols.load import load_protocol
 from corvet.registry.checks import champion_check, own_checks
 from corvet.stats.agreement import bland_altman
 from corvet.study.create import TEMPLATES
 from corvet.study.params import PromoteParams
+from corvet.util.documents import read_yaml
 from support import points_with
 
 VHS = load_protocol("vhs")

@@ -70,6 +70,6 @@ def test_missing_values_are_refused():
 
 
 def test_result_types_import_without_the_slow_libraries():
-    code = "import sys, corvet.stats.agreement, corvet.stats.roc_table; print(*sys.modules)"
+    code = "import sys, corvet.stats.agreement, corvet.evaluation.roc_table; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"pandas", "scipy", "pingouin", "sklearn", "openpyxl"}

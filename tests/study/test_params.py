@@ -1,7 +1,7 @@
 import pytest
 
 from corvet.errors import CorvetError
-from corvet.overview.status import status
+from corvet.status.state import status
 from corvet.study.create import create_study
 
 
@@ -54,7 +54,7 @@ def test_init_overwrites_nothing(tmp_path):
 
 
 def test_a_study_keeps_its_own_protocol_file(tmp_path):
-    from corvet.protocol.load import BUILT_IN
+    from corvet.io.protocols.load import BUILT_IN
 
     own = tmp_path / "mine.yaml"
     own.write_text(BUILT_IN["vhs"].read_text().replace("name: vhs", "name: mine"))

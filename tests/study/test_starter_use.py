@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from corvet.domain.cases import HeldOut, TrainingSet
 from corvet.errors import CorvetError
+from corvet.labelling.prelabels import Prelabels
 from corvet.stages.runner import run_stage
-from corvet.study.cases import HeldOut, TrainingSet
 from corvet.study.create import create_study
 from corvet.study.folder import Study
-from corvet.study.prelabels import Prelabels
 from corvet.study.stamps import stamps
 from corvet.study.starter_use import uses_starter
 from corvet.synthetic.dog import draw_dog

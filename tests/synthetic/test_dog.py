@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from corvet.protocol.load import load_protocol
+from corvet.io.protocols.load import load_protocol
 from corvet.synthetic.dog import LANDMARKS, Dog, draw_dog
 
 

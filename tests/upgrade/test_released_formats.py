@@ -7,28 +7,28 @@ from pathlib import Path
 
 import pytest
 
-from corvet.documents import read_yaml
+from corvet.audit.agreement import Audits
+from corvet.audit.verdict import Verdict
+from corvet.domain.cases import HeldOut, TrainingSet
+from corvet.domain.echo import Findings
+from corvet.domain.label import Labels
+from corvet.domain.manifest import Manifest, Withdrawn
+from corvet.domain.read import Reads
+from corvet.domain.splits import Splits
+from corvet.domain.summary import CohortSummary
 from corvet.evaluation.diagnosis import Diagnosis
 from corvet.evaluation.results import Evaluation
-from corvet.labels.audit import Audits
-from corvet.labels.consensus import Labels
-from corvet.labels.reads import Reads
-from corvet.labels.verdict import Verdict
-from corvet.learn.history import History
-from corvet.measure.calibration import Calibration
-from corvet.measure.card import ModelCard
-from corvet.overview.tally import Tally
+from corvet.inference.calibration import Calibration
+from corvet.inference.card import ModelCard
+from corvet.ingest.inbox import Receipt
+from corvet.labelling.prelabels import Prelabels
 from corvet.registry.records import Registration
-from corvet.study.cases import HeldOut, TrainingSet
-from corvet.study.census import Census
-from corvet.study.findings import Findings
+from corvet.status.counts import Counts
 from corvet.study.folder import Study
 from corvet.study.freshness import LastLock
-from corvet.study.inbox import Receipt
 from corvet.study.lineage import Lineage
-from corvet.study.manifest import Manifest, Withdrawn
-from corvet.study.prelabels import Prelabels
-from corvet.study.splitting import Splits
+from corvet.training.history import History
+from corvet.util.documents import read_yaml
 from running import predictions, query
 from support import corvet, set_params, state, table
 
@@ -94,9 +94,9 @@ RECORDS = {
     "prelabels.json": Prelabels,
     "reads.json": Reads,
     "registration.json": Registration,
-    "reports/data.json": Census,
+    "reports/data.json": CohortSummary,
     "splits.json": Splits,
-    "tally.json": Tally,
+    "tally.json": Counts,
     "training.json": TrainingSet,
     "training_regions.json": TrainingSet,
     "withdrawn.json": Withdrawn,

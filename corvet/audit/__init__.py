@@ -1,0 +1,1 @@
+"""Measure how well the readers agree, and decide whether their labels may be trained on."""

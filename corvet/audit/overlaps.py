@@ -1,0 +1,41 @@
+"""How well readers' outlines coincide."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+
+from corvet.domain.read import Read
+from corvet.util.documents import Document
+
+
+class Overlap(Document):
+    region: str
+    a: str
+    b: str
+    n: int
+    dice: float
+    lowest: float
+
+
+def overlaps(reads: Iterable[Read]) -> list[Overlap]:
+    """For each region and pair of readers. A reader has at most one read of an image."""
+    drawn = defaultdict(list)
+    for read in sorted(reads, key=lambda read: read.reader):
+        for region, outline in read.regions.items():
+            drawn[read.image, region].append((read.reader, np.array(outline)))
+    if not drawn:
+        return []
+
+    from corvet.io.images.outlines import overlap  # OpenCV is slow to load
+
+    found = defaultdict(list)
+    for (_, region), outlines in drawn.items():
+        for (a, one), (b, other) in combinations(outlines, 2):
+            found[region, a, b].append(overlap(one, other)[0])
+    return [
+        Overlap(region=region, a=a, b=b, n=len(each), dice=fmean(each), lowest=min(each))
+        for (region, a, b), each in sorted(found.items())
+    ]

@@ -1,0 +1,36 @@
+"""`corvet add`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from corvet.cli.options import paths_argument
+
+if TYPE_CHECKING:
+    from corvet.domain.manifest import Split
+
+
+@click.command("add")
+@paths_argument
+@click.option("--reader", metavar="NAME", help="Who made the reads, where a file does not say.")
+@click.option("--site", metavar="NAME", default="", help="The clinic, which keeps its ids apart.")
+@click.option(
+    "--split",
+    type=click.Choice(["train", "val", "test", "external"], case_sensitive=False),
+    help="Where these patients go, for good. By default DogHeart's folders decide, or a hash.",
+)
+@click.pass_obj
+def command(
+    folder: Path, paths: tuple[Path, ...], reader: str | None, site: str, split: Split | None
+) -> None:
+    """Copy images, annotations and tables into the inbox."""
+    from corvet.domain.names import plain_name
+    from corvet.ingest.inbox import add
+    from corvet.study.folder import Study
+
+    reader = plain_name(reader or "") or None
+    counts = add(Study(folder), list(paths), reader=reader, site=plain_name(site), split=split)
+    given = ", ".join(f"{count} as {name}" for name, count in counts.items() if name)
+    files = f"{counts.total()} file{'s' * (counts.total() != 1)}"
+    click.echo(f"Added {files}{f' ({given})' * bool(given)}. `corvet run` takes them in.")

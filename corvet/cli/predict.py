@@ -1,0 +1,93 @@
+"""`corvet predict`"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from corvet.cli.options import ignore_tag_option, model_option, paths_argument
+
+
+@click.command("predict")
+@paths_argument
+@model_option
+@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON an image.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write pages, overlays, masks and predictions.csv here.",
+)
+@click.option(
+    "--scorer",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the CSV that DogHeart's scorer reads, with a guess for each refused image.",
+)
+@click.option("--breed", metavar="NAME", default="", help="For its reference, on --out's pages.")
+@ignore_tag_option
+@click.pass_obj
+def command(
+    folder: Path,
+    paths: tuple[Path, ...],
+    reference: str | None,
+    as_json: bool,
+    out: Path | None,
+    scorer: Path | None,
+    breed: str,
+    ignore_tags: tuple[str, ...],
+) -> None:
+    """Measure radiographs, or folders of them.
+
+    An image that the model is unsure of gets a flag and no number. Exits 1, after measuring the
+    rest, if a file cannot be read.
+    """
+    from corvet.inference.batch import Measured, find_images, measure_file
+    from corvet.inference.model import Model
+    from corvet.inference.wording import statements
+    from corvet.registry.resolve import resolve, usual_model
+    from corvet.util.cluster import anywhere
+    from corvet.util.files import folder_digest
+    from corvet.util.parallel import WORKERS
+
+    reference = reference or usual_model(folder)
+    source, files = resolve(reference, folder), find_images(paths)
+    model = Model(source, threads=max(1, WORKERS // len(files)))
+    saved = entry = None
+    if scorer:
+        from corvet.reports.scorer import ScorerTable
+
+        entry = ScorerTable(scorer, files, model.protocol)
+    if out:
+        from corvet.reports.predictions import PredictionFolder
+
+        saved = PredictionFolder(out, files, model, f"{reference} ({folder_digest(source)[:8]})")
+
+    def work(file: Path) -> Measured:
+        measured = measure_file(model, file, ignore_tags=ignore_tags, breed=breed)
+        if saved:
+            saved.draw(measured)
+        return replace(measured, pixels=None)  # they need not travel
+
+    tables, unreadable = [table for table in (saved, entry) if table], []
+    for measured in anywhere(work, files):
+        said = "; ".join(statements(measured, model))
+        if measured.prediction.synthetic:
+            said += " [synthetic]"
+        if model.notice:
+            said += f" [{model.notice}]"
+        answer = {"file": str(measured.file)} | measured.answer()
+        click.echo(json.dumps(answer) if as_json else f"{measured.file}: {said}")
+        for table in tables:
+            table.add_row(measured)
+        if "unreadable" in measured.prediction.flags:
+            unreadable.append(f"{measured.file}: {measured.reason}")
+    for table in tables:
+        table.save_table()
+    if out:
+        click.echo(f"Look at each film's page in {out / 'pages'}.", err=True)
+    if entry and entry.guessed:
+        click.echo(f"{scorer} holds a guess for {entry.guessed} images with no number.", err=True)
+    if unreadable:
+        raise click.ClickException("\n".join(unreadable))

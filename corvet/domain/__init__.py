@@ -1,0 +1,1 @@
+"""Patients, visits, radiographs, reads, labels and protocols, and the rules that join them."""

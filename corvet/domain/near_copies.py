@@ -1,0 +1,47 @@
+"""Find the near copies of a film among many, by their 576-bit perceptual hashes."""
+
+from base64 import b64decode
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+FREQUENCIES = np.arange(8, 32)  # of the cosine transform. The coarser ones hold only the pose.
+BITS = len(FREQUENCIES) ** 2
+NEAR = 0.15 * BITS  # that may differ
+# Only films that agree on all the bits of some band are compared.
+BANDS = np.array([np.random.default_rng(n).permutation(BITS)[:18] for n in range(48)])
+CROWD = 16  # films of one band's value that are tried
+
+
+def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[str]]:
+    """For each new image, those with a near imprint; of a crowd, enough to link them all."""
+    if not new:
+        return {}
+    every, found = {**earlier, **new}, defaultdict(set)
+    names, bits = list(every), _bits(list(every.values()))
+    asked, ways = list(new), _each_way(_bits(list(new.values())))
+    packed, packed_ways = (np.packbits(one, axis=1).view(np.uint64) for one in (bits, ways))
+    for band in BANDS:
+        keys, wanted = (one[:, band] @ (1 << np.arange(len(band))) for one in (bits, ways))
+        order = np.argsort(keys, kind="stable")
+        first, last = (np.searchsorted(keys[order], wanted, side) for side in ("left", "right"))
+        for step in range(CROWD):
+            rows = np.flatnonzero(first + step < last)
+            others = order[first[rows] + step]
+            near = np.bitwise_count(packed[others] ^ packed_ways[rows]).sum(axis=1) <= NEAR
+            for row, other in zip(rows[near].tolist(), others[near].tolist(), strict=True):
+                found[asked[row % len(asked)]].add(names[other])
+    return {image: rest for image, like in found.items() if (rest := like - {image})}
+
+
+def _bits(imprints: list[str]) -> np.ndarray:
+    return np.unpackbits(np.frombuffer(b64decode("".join(imprints)), np.uint8)).reshape(-1, BITS)
+
+
+def _each_way(bits: np.ndarray) -> np.ndarray:
+    """A mirror flips the odd frequencies along its axis, and a negative flips all."""
+    grids, odd = bits.reshape(len(bits), len(FREQUENCIES), -1), (FREQUENCIES % 2).astype(np.uint8)
+    flips = [0, odd, odd[:, None], odd ^ odd[:, None]]
+    ways = [one ^ flip for one in (grids, grids.swapaxes(1, 2)) for flip in flips]
+    return np.concatenate([*ways, grids ^ 1]).reshape(-1, BITS)

@@ -1,0 +1,17 @@
+"""What the last check of new images against the champion's found."""
+
+from pathlib import Path
+
+from corvet.study.folder import Study
+from corvet.util.documents import Record
+
+
+class Drift(Record):
+    champion: str = ""  # its fingerprint
+    checked: list[str] = []  # every image that it has had its say on
+    images: int = 0  # in the last check
+    findings: list[str] = []
+
+
+def drift_file(study: Study) -> Path:
+    return study.private / "drift.json"

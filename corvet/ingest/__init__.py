@@ -1,0 +1,1 @@
+"""Take a clinic's films and tables into a study."""

@@ -1,0 +1,1 @@
+"""Read and write images, tables, annotation files and protocols."""

@@ -1,0 +1,94 @@
+"""CVAT's XML for images, version 1.1."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, ParseError, SubElement, indent
+
+import numpy as np
+from defusedxml.ElementTree import fromstring
+
+from corvet.domain.annotation import AnnotationFile
+from corvet.domain.protocol import Protocol
+from corvet.errors import BadFileError
+from corvet.io.annotations.runs import outlined, unrolled
+from corvet.io.annotations.sheets import Export, Shape, Sheet, from_sheets, rectangle
+from corvet.io.images import spaces
+
+MEMBER = "annotations.xml"  # in the zip that CVAT exports
+ADVICE = 'Export it as "CVAT for images 1.1"'
+
+
+def read(path: Path, content: bytes, protocol: Protocol) -> AnnotationFile:
+    try:
+        root = fromstring(content, forbid_dtd=True)
+        sheets = [_sheet(image) for image in root.findall("image")]
+    except (ParseError, LookupError, ValueError) as error:
+        raise BadFileError(path, f"not CVAT's XML ({error}). {ADVICE}") from None
+    if root.tag != "annotations" or not sheets:
+        raise BadFileError(path, f"XML that lists no image. {ADVICE}")
+    return from_sheets(sheets, protocol)
+
+
+def _sheet(image: Element) -> Sheet:
+    sheet = Sheet(image.attrib["name"], (int(image.attrib["height"]), int(image.attrib["width"])))
+    drawn = [one for one in image if one.tag != "tag" and one.get("outside") != "1"]
+    for element in drawn:
+        try:
+            sheet.shapes += _shapes(element)
+        except (KeyError, ValueError, OverflowError) as error:
+            sheet.faults.append(f"the {element.tag} {element.get('label')!r} is faulty: {error}")
+    sources = {element.get("source") for element in drawn}
+    if sources == {"auto"}:
+        sheet.shapes, sheet.faults = [], ["a model drew all of it. Correct it in CVAT"]
+    elif sources & {"auto", "semi-auto"}:
+        sheet.shown = "prelabel"
+    return sheet
+
+
+def _shapes(element: Element) -> Iterator[Shape]:
+    given, label = element.attrib, element.attrib["label"]
+    match element.tag:
+        case "skeleton":
+            for point in element.findall("points"):
+                yield from () if point.get("outside") == "1" else _shapes(point)
+        case "points":
+            yield Shape(label, "point", _corners(given["points"]))
+        case "polyline" | "polygon" as tag:
+            yield Shape(
+                label, "line" if tag == "polyline" else "polygon", _corners(given["points"])
+            )
+        case "box":
+            box = rectangle(label, *(float(given[key]) for key in ("xtl", "ytl", "xbr", "ybr")))
+            middle, turn = np.mean(box.points, axis=0), spaces.turn(float(given.get("rotation", 0)))
+            yield box._replace(points=(box.points - middle) @ turn.T + middle)
+        case "mask":
+            left, top, height, width = (int(given[k]) for k in ("left", "top", "height", "width"))
+            runs = [int(run) for run in given["rle"].split(",")]
+            yield outlined(label, unrolled(runs, height, width), (left, top))
+        case _:
+            yield Shape(label, "other", [])
+
+
+def _corners(text: str) -> list[tuple[float, float]]:
+    return [(float(x), float(y)) for x, y in (pair.split(",") for pair in text.split(";"))]
+
+
+def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
+    root = Element("annotations")
+    SubElement(root, "version").text = "1.1"
+    labels = SubElement(SubElement(SubElement(root, "meta"), "task"), "labels")
+    kinds = dict.fromkeys(protocol.landmarks, "points") | dict.fromkeys(protocol.regions, "polygon")
+    for name in kinds:
+        SubElement(SubElement(labels, "label"), "name").text = name
+    for number, one in enumerate(exports):
+        size = {"height": str(one.size[0]), "width": str(one.size[1])}
+        image = SubElement(root, "image", size, id=str(number), name=Path(one.film).name)
+        for name, corners in one.parts:
+            points = ";".join(f"{x:.2f},{y:.2f}" for x, y in corners)
+            flags = {"source": "file", "occluded": "0", "z_order": "0"}
+            SubElement(image, kinds[name], flags, label=name, points=points)
+    indent(root)
+    ElementTree(root).write(folder / MEMBER, "utf-8", xml_declaration=True)
+    setup = [{"name": name, "type": kind, "attributes": []} for name, kind in kinds.items()]
+    (folder / "cvat-labels.txt").write_text(json.dumps(setup, indent=1), encoding="utf-8")

@@ -1,0 +1,90 @@
+"""Tell annotation files from others by name, and their formats from each other by content."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+
+from corvet.domain.annotation import AnnotationFile
+from corvet.domain.protocol import Protocol
+from corvet.errors import BadFileError
+from corvet.io.annotations import coco, cvat, label_studio, labelme, long_csv, masks, mat, saves
+from corvet.io.annotations.mask_folders import is_mask, mask_folder
+from corvet.io.tables import has_columns
+from corvet.util.files import ANNOTATION_SUFFIXES, TABLE_SUFFIXES
+
+MAX_BYTES = 100_000_000  # unpacked. A labelme file may hold its image.
+BY_KEY = {
+    "corvet": saves.read,
+    "shapes": labelme.read,
+    "images": coco.read,
+    "data": label_studio.read,
+}
+WRITERS = {
+    "labelme": labelme.write,
+    "label-studio": label_studio.write,
+    "cvat": cvat.write,
+    "coco": coco.write,
+    "mat": mat.write,
+    "csv": long_csv.write,
+}
+
+
+def holds_reads(path: Path, origin: str = "") -> bool:
+    """A landmark column is enough, so that a table that lacks x gets an error that says so."""
+    if is_table(path):
+        return has_columns(path, ["landmark"])
+    return path.suffix.lower() in ANNOTATION_SUFFIXES or is_mask(origin)
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES
+
+
+def read_annotations(path: Path, protocol: Protocol, origin: str = "") -> AnnotationFile:
+    """`origin` is where the file lay among its owner's folders, which name a mask's region."""
+    if is_mask(origin) and (folder := mask_folder(origin.rpartition("/")[0])):
+        return masks.read(path, protocol, folder.region)
+    if is_table(path):
+        return long_csv.read(path, protocol)
+    content = _content(path)
+    start = content[:200].lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
+    if start == b"<":
+        return cvat.read(path, content, protocol)
+    if start not in (b"{", b"[") and (
+        content[:6] == b"MATLAB" or path.suffix.lower() == mat.SUFFIX
+    ):
+        return mat.read(path, protocol)
+    try:
+        found = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise BadFileError(
+            path, f"not JSON or XML that can be read ({error}). Export it again"
+        ) from None
+    first = found[0] if isinstance(found, list) and found else found
+    for key, read in BY_KEY.items():
+        if isinstance(first, dict) and key in first:
+            return read(path, found, protocol)
+    raise BadFileError(
+        path,
+        "not a file of labelme, COCO or Label Studio (JSON, not JSON-MIN). Export it as one",
+    )
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(4)
+            content += file.read(min(MAX_BYTES, path.stat().st_size))
+        if content.startswith(b"PK\3\4"):
+            with zipfile.ZipFile(path) as archive, archive.open(cvat.MEMBER) as member:
+                content = member.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadFileError(path, f"{error.strerror}. Check the path") from None
+    except KeyError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error:
+        raise BadFileError(path, f"a zip with no readable {cvat.MEMBER}. Unpack it") from None
+    if len(content) > MAX_BYTES:
+        raise BadFileError(
+            path, f"larger than {MAX_BYTES:,} bytes. Export it in parts, or without images"
+        )
+    return content

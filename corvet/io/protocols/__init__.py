@@ -1,0 +1,1 @@
+"""The built-in protocols, and the loader of protocol files."""

@@ -1,0 +1,121 @@
+"""Find the header, and a column in it under any of its names."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from corvet.errors import BadFileError
+from corvet.io.tables.cells import name_key, proven_marks, quoted
+from corvet.io.tables.layouts import Layout, Row, read_layouts
+
+_PATIENT, _NUMBER = ("patient", "dog", "animal", "pet", "case"), ("id", "no", "number")
+ALIASES = (
+    ("image", "file", "filename", "image_name", "image_id", "image_file", "image_path", "path"),
+    ("reader", "rater", "observer", "annotator", "reader_id", "reader_name", "rater_id"),
+    ("landmark", "point", "keypoint", "landmark_name", "point_name", "region"),
+    ("session", "occasion", "reading"),
+    ("patient", "mrn", "dog", *(f"{who}_{what}" for who in _PATIENT for what in _NUMBER)),
+    ("site", "clinic", "hospital", "institution", "centre", "center"),
+    ("image_1", "file_1", "filename_1", "film_1", "radiograph_1", "xray_1"),
+    ("sex", "gender"),
+    ("age", "age_years", "age_y", "age_yrs"),
+    ("birth_date", "date_of_birth", "dob", "born"),
+    ("measure", "measurement", "parameter", "variable", "index", "metric"),
+    ("value", "result"),
+    ("unit", "units"),
+    ("echo_date", "date_of_echo"),
+    ("x", "x_px"),
+    ("y", "y_px"),
+    ("time", "timestamp"),
+    ("date", "exam_date", "study_date", "visit_date"),
+    ("radiograph_date", "xray_date", "image_date", "film_date"),
+    ("la_ao", "la_ao_ratio", "la_to_ao", "la_to_ao_ratio"),
+    ("lviddn", "nlvidd", "lvidd_norm", "normalised_lvidd", "normalized_lvidd"),
+    *((f"weight{unit}", f"body_weight{unit}", f"bw{unit}") for unit in ("", "_kg", "_g")),
+    ("weight_lb", "weight_lbs", "body_weight_lb", "body_weight_lbs", "bw_lb", "bw_lbs"),
+)
+_GROUPS = {name_key(name): set(map(name_key, group)) for group in ALIASES for name in group}
+
+
+def find_column(header: list[str], column: str) -> list[int]:
+    """A column's own name comes before its aliases, but a patient's number before their name."""
+    keys, own = [name_key(name) for name in header], name_key(column)
+    group = _GROUPS.get(own, {own})
+    if own == "landmark" and _GROUPS["x"].isdisjoint(keys):
+        group = group - {"region"}  # in a table with no points, that is a place
+    choices = [{"patientid"}, group - {"patient", "dog"}] if own == "patient" else []
+    wanted = next((one for one in (*choices, {own}) if one.intersection(keys)), group)
+    return [position for position, key in enumerate(keys) if key and key in wanted]
+
+
+def find_header(
+    path: Path, columns: Sequence[str], optional: Sequence[str], *, unique: bool = True
+) -> tuple[Layout, Row]:
+    """The row that names most of the columns, under any title, in the layout that suits it."""
+    optional = [*optional, "measure", "value"]
+    found = [
+        (_count_named(row, columns), _count_named(row, optional), _filled(row), layout, row)
+        for layout in read_layouts(path)
+        for row in _possible_headers(layout.head, [*columns, *optional])
+    ]
+    if not found:
+        raise BadFileError(path, "the file is empty. Check that it was saved")
+    sheets = {id(at[3]) for at in found if at[0] == len(columns) and at[3].delimiter is None}
+    if unique and len(sheets) > 1:
+        problem = f"{len(sheets)} sheets have the columns {', '.join(columns)}"
+        raise BadFileError(path, f"{problem}. Put the rows on one sheet, or save a file a sheet")
+    return max(found, key=lambda at: at[:3])[3:]
+
+
+def _possible_headers(rows: list[Row], columns: Sequence[str]) -> Iterator[Row]:
+    """A value that happens to read `point` does not make a header of a row of data."""
+    widest = 0
+    for row in rows:
+        if widest <= 1 or _filled(row) > widest or _count_named(row, columns) > 1:
+            yield row
+        widest = max(widest, _filled(row))
+
+
+def _count_named(row: Row, columns: Sequence[str]) -> int:
+    return sum(bool(find_column(row.cells, name)) for name in columns)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def missing_columns(path: Path, header: Row, missing: Sequence[str]) -> BadFileError:
+    present = ", ".join(quoted(name) for name in header.cells[:30] if name)
+    return BadFileError(
+        path,
+        f"no column named {' or '.join(missing)}: line {header.line} has {present}. "
+        "Add or rename a column in the header",
+    )
+
+
+def _is_footnote(row: Row, width: int) -> bool:
+    """A sentence, and no row of data under another delimiter."""
+    text = row.cells[0]
+    return len(row.cells) == 1 and " " in text and max(map(text.count, ",;\t")) < width - 1
+
+
+def fitted(path: Path, header: Row, rows: list[Row], delimiter: str | None) -> list[Row]:
+    """In text, a row of another length may have its values under the wrong names."""
+    width = max(position for position, name in enumerate(header.cells, 1) if name)
+    if delimiter is None:
+        return [Row(line, (cells + [""] * width)[:width]) for line, cells in rows]
+    while width > 2 and rows and _is_footnote(rows[-1], width):
+        rows.pop()
+    longest = len(header.cells)
+    # Some programs end every row but the header with a delimiter. With commas, a 10,5 that lacks
+    # its quotes looks the same, unless a decimal point shows that the file has no such numbers.
+    if delimiter != "," or "." in proven_marks(cell for row in rows[:100] for cell in row.cells):
+        longest = max(longest, min((len(row.cells) for row in rows), default=0))
+    for line, cells in rows:
+        if not width <= len(cells) <= longest or any(cells[width:]):
+            raise BadFileError(
+                path,
+                f"line {line}: {quoted(delimiter.join(cells))} has {len(cells)} cells under "
+                f"{width} columns. Give one cell a column, and put quotes round any that holds "
+                f"{delimiter!r}",
+            )
+    return rows

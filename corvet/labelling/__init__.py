@@ -1,0 +1,1 @@
+"""Plan the reading, propose pre-labels, and turn reads into labels."""

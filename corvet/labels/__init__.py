@@ -1,1 +1,0 @@
-"""Reads, and the labels and audits that follow from them."""

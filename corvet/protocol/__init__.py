@@ -1,1 +1,0 @@
-"""What a study measures: landmarks, constraints, indices and tolerances."""

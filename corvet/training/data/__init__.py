@@ -1,0 +1,1 @@
+"""Turn labelled films into training samples."""

@@ -1,0 +1,1 @@
+"""Build the starter model from its labels."""

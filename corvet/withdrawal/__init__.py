@@ -1,0 +1,1 @@
+"""Remove a patient from a study, and say what still holds them."""
