@@ -10,9 +10,14 @@ ingest:
   # Share of patients set aside for testing when they first arrive, unless `add --split` or
   # DogHeart's folders say where they go. A change moves no patient who is already here.
   test_share: 0.2
-  blank_text: true # that is burnt into an image; applies to those that are yet to come
+  blank_text: true # Remove text that is burnt into a film.
   # DICOM tags that your machines fill in wrongly: modality, species, view, body_part or patient.
   ignore_tags: []
+  # The same for one site. This file is shared, so give a site's pseudonym to keep its name private:
+  #   ignore_tags_at: {north: [view]}
+  ignore_tags_at: {}
+  side: right # The lateral that stands for a visit which has both: right or left.
+  require_side: false # true sets aside every film that is known to be of the other side.
 
 readers:
   # Readers to leave out of the labels and the audit, each with the reason:

@@ -13,6 +13,8 @@ from common import data_folder, timed, weighed
 from PIL import Image
 from pydicom.pixels import apply_modality_lut, apply_voi_lut
 
+from corvet.domain.protocol import Wanted
+from corvet.io.images.sorting import decode_if_wanted
 from corvet.io.images.storage import store_image
 from corvet.util.parallel import in_parallel
 
@@ -54,7 +56,11 @@ def plain(file: Path, out: Path, bits: int) -> None:
 
 
 def ours(files: list[Path], out: Path, *, blank_text: bool) -> None:
-    list(in_parallel(partial(store_image, folder=out, blank_text=blank_text), files))
+    def store(path: Path) -> None:
+        decoded, _ = decode_if_wanted(path, Wanted())
+        store_image(path, decoded, out, blank_text=blank_text)
+
+    list(in_parallel(store, files))
 
 
 def refusals(dog: Path, scratch: Path) -> None:

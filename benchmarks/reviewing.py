@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from corvet.domain.manifest import Manifest
 from corvet.inference.prediction import Prediction
-from corvet.labelling.prelabels import Prelabels, Proposals
+from corvet.labelling.proposals import Prelabels, Proposals
 from corvet.study.folder import Study
 from corvet.synthetic.dog import LANDMARKS, draw_dog
 

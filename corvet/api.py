@@ -17,7 +17,7 @@ from corvet.study.folder import Study as _Study
 from corvet.util.parallel import in_parallel
 
 if TYPE_CHECKING:
-    from corvet.domain.manifest import Split
+    from corvet.domain.radiograph import Split
     from corvet.status.state import Status
 
 __all__ = ["CorvetError", "Model", "Prediction", "Study"]

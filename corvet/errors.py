@@ -16,6 +16,7 @@ Cause = Literal[
     "body_part",
     "withdrawn",
 ]
+SORTING_CAUSES = ("modality", "species", "view", "body_part")  # The file shows something else.
 
 
 class CorvetError(Exception):

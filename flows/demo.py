@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from ruamel.yaml import YAML
 
-from corvet.domain.manifest import Split
+from corvet.domain.radiograph import Split
 from corvet.domain.read import Drawing, named_outlines
 from corvet.errors import CorvetError
 from corvet.flows.launch import launch

@@ -7,6 +7,7 @@ from pathlib import Path
 from corvet.study.folder import Study
 from corvet.util.files import write_atomically
 
+SEE_STATUS = "; `corvet status` says why"
 WAITING = "skipped while the study waits for reviews"
 
 

@@ -2,12 +2,12 @@
 
 from corvet.errors import Note
 from corvet.ingest.archives import unpacked
-from corvet.ingest.inbox import save_hashes, save_listing, scan, settled
+from corvet.ingest.inbox import scan, settled
 from corvet.status.lost import lost_outputs
 from corvet.study.folder import Study, make_private
 from corvet.study.freshness import check_pulled, last_lock_file
 from corvet.study.stamps import stamps
-from corvet.study.store import open_store, replace_problems
+from corvet.study.store import open_store
 from corvet.training.in_study import check_recipe
 from corvet.util.files import write_atomically
 from corvet.util.memory import expect_many_objects
@@ -18,9 +18,9 @@ WAITS = "is still being copied. The next run takes it in"
 def run(study: Study) -> None:
     expect_many_objects()
     study.check()
-    for kind in study.protocol.kinds:
-        check_recipe(study, study.params.prelabeller(kind))
-        check_recipe(study, study.params.recipe(kind))
+    for task in study.tasks:
+        check_recipe(study, study.params.prelabeller(task.kind))
+        check_recipe(study, study.params.recipe(task.kind))
     check_pulled(study).save(last_lock_file(study))
     if study.lock_file.exists():
         write_atomically(study.spare_lock, study.lock_file.read_bytes())
@@ -29,9 +29,8 @@ def run(study: Study) -> None:
         inbox, growing = settled(study, scan(study, store))
         files, problems = unpacked(study, inbox)
         problems += [Note(file.origin, WAITS) for file in growing]
-        save_hashes(store, inbox)
-        save_listing(store, files)
-        replace_problems(store, "prepare", problems)
+        store.save_inbox(inbox, files)
+        store.replace_problems("prepare", problems)
     study.stamps.mkdir(exist_ok=True)
     for name, text in stamps(study, inbox).items():
         (study.stamps / name).write_bytes(text.encode())

@@ -2,7 +2,7 @@
 
 from corvet.domain.cases import TrainingSet
 from corvet.domain.protocol import Kind
-from corvet.io.tables import write_table
+from corvet.io.tables.write import write_table
 from corvet.stages.outputs import mark_skipped
 from corvet.study.folder import Study
 from corvet.training.history import HISTORY_FILE, History

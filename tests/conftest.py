@@ -50,3 +50,12 @@ def bench(tmp_path):
 def raw(tmp_path):
     """Where a test keeps the files that it adds."""
     return tmp_path / "raw"
+
+
+@pytest.fixture
+def cli(bench, raw):
+    from commands import Commands
+    from support import set_params
+
+    set_params(bench.root, ingest={"blank_text": False})  # Noise has no text, and looking is slow.
+    return Commands(bench.root, raw)

@@ -28,12 +28,17 @@ from corvet.ingest.inbox import add
 from corvet.io.images.decode import DecodedImage
 from corvet.io.images.storage import encode_png
 from corvet.io.protocols.load import load_protocol
-from corvet.labelling.prelabels import Prelabels, Proposals
-from corvet.labelling.provenance import handout, record_offers
+from corvet.labelling.instructions import instructions
+from corvet.labelling.plan import load_plan
+from corvet.labelling.proposals import Prelabels, Proposals
+from corvet.labelling.provenance import handout, record_handouts
+from corvet.labelling.worksheet import write_worksheet
 from corvet.stages.runner import run_stage
 from corvet.status.catalogue import catalogue
 from corvet.status.state import status
 from corvet.study.folder import Study
+from corvet.study.records import load_cohort
+from corvet.study.store import open_store
 from corvet.training.job import Job
 
 LANDMARKS = ["carina", "apex", "short_cranial", "short_caudal", "t4_cranial", "t9_caudal"]
@@ -190,11 +195,19 @@ class Bench:
         """Give every image outside the test set this pre-label, as the stage would."""
         study, (kind,) = self.study, drawing
         manifest, proposal = Manifest.load(study.manifest), Prediction(**drawing)
-        images = {image: proposal for image in manifest.images if manifest.learnable(image)}
+        images = {image: proposal for image, film in manifest.images.items() if film.learnable}
         proposals = Proposals(images=images, reading_order=sorted(images, reverse=True))
         Prelabels(kinds={kind: proposals}).save(study.prelabels)
-        record_offers(study, [handout(proposal)])
+        with open_store(study) as store:
+            record_handouts(store, [handout(proposal)])
         return self
+
+    def worksheet(self):
+        """Write the worksheet as the stage would, with no training."""
+        study = self.study
+        todo = instructions(load_plan(study, load_cohort(study)), "points")
+        with open_store(study) as store:
+            return write_worksheet(study, todo, store.original_names())
 
     def reads(self):
         return Reads.load(self.study.reads).reads

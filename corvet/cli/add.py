@@ -8,7 +8,7 @@ import click
 from corvet.cli.options import paths_argument
 
 if TYPE_CHECKING:
-    from corvet.domain.manifest import Split
+    from corvet.domain.radiograph import Split
 
 
 @click.command("add")

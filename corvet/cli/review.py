@@ -46,7 +46,7 @@ def command(
     from corvet.util.listening import Listener
 
     desk = Desk(folder)
-    if not desk.board.manifest.images:
+    if not desk.plan.cohort.radiographs:
         raise click.ClickException(
             "The study has no images yet. Use `corvet add`, then `corvet run`."
         )

@@ -20,7 +20,7 @@ def command(folder: Path, reference: str, site: str, dry_run: bool, yes: bool) -
     from corvet.domain.names import plain_name
     from corvet.study.folder import Study
     from corvet.study.locks import exclusive
-    from corvet.withdrawal import dvc_copies as copies
+    from corvet.withdrawal import dvc_copies
     from corvet.withdrawal.models import models_holding
     from corvet.withdrawal.removal import plan, withdraw
 
@@ -28,18 +28,20 @@ def command(folder: Path, reference: str, site: str, dry_run: bool, yes: bool) -
     with exclusive(study, "run"), exclusive(study, "stage"):
         removal = plan(study, reference, plain_name(site))
         images = removal.gone.images
-        objects = copies.hashes([study.image(image) for image in images])
+        objects = dvc_copies.hashes([study.image(image) for image in images])
         holders = list(models_holding(study, images.keys()))
         what = f"{len(images)} images with their reads and echo, and {len(removal.files)} raw files"
         if sys.stdin.isatty() and not (yes or dry_run):
             click.confirm(f"Remove {what}? This cannot be undone.", abort=True)
         if not dry_run:
-            copies.drop_from_cache(study, objects)
+            dvc_copies.drop_from_cache(study, objects)
             withdraw(study, removal)
     click.echo(f"{'Would remove' if dry_run else 'Removed'} {what}: {', '.join(images)}.")
+    for name in removal.maybe:
+        click.echo(f"{name} may be theirs too, and is kept. If it is, withdraw or delete it.")
     for holder in holders or ["No model has learnt from them or been scored on them."]:
         click.echo(holder)
-    for name, count in copies.on_remotes(study, objects).items():
+    for name, count in dvc_copies.on_remotes(study, objects).items():
         held = "could not be asked, and may hold" if count is None else f"holds {count} of"
         click.echo(f"The remote {name} {held} their images.")
     for name in removal.mixed:

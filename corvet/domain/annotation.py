@@ -31,6 +31,7 @@ class Annotation:
     untouched: bool = False  # a pre-label that was accepted as it was
     rejected: Rejection | None = None  # with no points
     confirmed: bool = False  # the reader has counted the vertebrae again, and stands by the line
+    shown_inferred: bool = False  # Corvet worked `shown` out, and the file did not state it
 
 
 @dataclass

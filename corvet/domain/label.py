@@ -4,8 +4,9 @@ from pydantic import Field
 
 from corvet.domain.annotation import Rejection
 from corvet.domain.miscount import Miscount
-from corvet.domain.protocol import Kind, Protocol
+from corvet.domain.protocol import Kind
 from corvet.domain.read import Drawing
+from corvet.domain.task import Task
 from corvet.util.documents import Record
 
 
@@ -17,6 +18,7 @@ class Label(Drawing):
     disputed: bool
     oldest_read: int = 0  # the number of the earliest read in it
     blind_reads: int = 0
+    assisted: bool = False  # of a test film, when every read of it began from a pre-label
     adjudicated: bool = False
     miscounts: list[Miscount] = Field(default=[], exclude_if=lambda miscounts: not miscounts)
 
@@ -34,7 +36,8 @@ class Labels(Record):
     rejected: dict[str, Rejection] = {}  # images that have no label for that reason
 
     def of(self, kind: Kind) -> dict[str, Label]:
-        return self.points if kind == "points" else self.regions
+        labels: dict[str, Label] = getattr(self, kind)
+        return labels
 
     def on(self, image: str) -> list[Label]:
         return [labels[image] for labels in (self.points, self.regions) if image in labels]
@@ -51,6 +54,6 @@ class Labels(Record):
     def miscounted(self) -> int:
         return sum(bool(label.miscounts) for label in self.points.values())
 
-    def kinds(self, protocol: Protocol) -> list[Kind]:
-        """Those that the study has, or the one that it would begin with."""
-        return [kind for kind in protocol.kinds if self.of(kind)] or protocol.kinds[:1]
+    def begun(self, tasks: list[Task]) -> list[Task]:
+        """The tasks that have labels, or else the one that the study would begin with."""
+        return [task for task in tasks if self.of(task.kind)] or tasks[:1]

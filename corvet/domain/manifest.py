@@ -1,42 +1,19 @@
-"""The manifest: every stored image, by pseudonym alone."""
+"""The manifest: the record of every stored film."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
-from typing import Literal
+from collections.abc import Container, Iterable, Mapping
+from typing import Any
 
-from corvet.domain.near_copies import twins
-from corvet.domain.traits import Traits
+from corvet.domain.radiograph import Radiograph
+from corvet.domain.traits import Side
 from corvet.errors import Cause
-from corvet.util.documents import Document, Record
-
-# At ingestion, "train" is every patient who may be learnt from; `split` draws validation from them.
-Split = Literal["train", "val", "test", "external"]
-UNSEEN: tuple[Split, ...] = ("test", "external")
-
-
-class Entry(Document):
-    width: int
-    height: int
-    synthetic: bool
-    split: Split
-    patient: str  # an image's id, where nothing names its patient
-    patient_ids: tuple[str, ...] = ()  # every pseudonym that its tags or a table gave it
-    site: str | None = None  # a pseudonym
-    traits: Traits = Traits()
-    imprint: str = ""
-    twins: tuple[str, ...] = ()  # near copies that were here when it came
-    flaws: tuple[str, ...] = ()
-    blanked: int | None = 0  # lines of text; None where it was not searched
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.height, self.width
+from corvet.util.documents import Record
 
 
 class Withdrawn(Record):
-    """Enough to know these patients if they come again."""
+    """Enough to know withdrawn patients if they come again."""
 
-    images: dict[str, str] = {}  # each one's imprint
+    images: dict[str, str] = {}  # each one's perceptual hash
     patients: list[str] = []
     requests: list[str] = []  # the images that a person named, and that no run found later
 
@@ -47,47 +24,70 @@ class Withdrawn(Record):
             requests=sorted({*self.requests, *other.requests}),
         )
 
-    def covers(self, image: str, entry: Entry) -> bool:
-        names = (image, entry.patient, *entry.twins, *entry.patient_ids)
+    def covers(self, film: Radiograph) -> bool:
+        names = (film.id, film.patient, *film.twins, *film.patient_ids)
         return any(name in self.images or name in self.patients for name in names)
 
 
 class Manifest(Record):
     key_check: str | None = None  # tells whether a key is the one that made the pseudonyms
-    images: dict[str, Entry] = {}
+    images: dict[str, Radiograph] = {}
+    # Stored films that turned out to show something else. They are kept, with their reads, in case
+    # that is corrected, and nothing reads, trains on or scores them.
+    set_aside: dict[str, Radiograph] = {}
+    preferred_side: Side = "right"
     tagged_sites: list[str] = []  # those that only DICOM tags have named
-    excluded: dict[str, Cause] = {}  # by a hash of the file
+    excluded: dict[str, Cause] = {}  # by a hash of the file, or by a stored film's id
     withdrawn: Withdrawn = Withdrawn()
+
+    def model_post_init(self, context: Any) -> None:
+        for image, film in self.images.items():
+            if not film.id:  # Release 0.1.0 wrote the id only as the key.
+                self.images[image] = film.model_copy(update={"id": image})
+
+    @property
+    def stored(self) -> dict[str, Radiograph]:
+        return self.images | self.set_aside
+
+    @property
+    def unseen(self) -> set[str]:
+        """The test and external films."""
+        return {image for image, film in self.images.items() if not film.learnable}
 
     @property
     def synthetic(self) -> bool:
-        return any(entry.synthetic for entry in self.images.values())
-
-    @property
-    def unsearched(self) -> int:
-        """Images that keep any burnt-in text."""
-        return sum(entry.blanked is None for entry in self.images.values())
-
-    def patients(self) -> dict[str, list[str]]:
-        images = defaultdict(list)
-        for image, entry in self.images.items():
-            images[entry.patient].append(image)
-        return images
-
-    def patients_shown_in(self, imprints: Sequence[str]) -> set[str]:
-        """Those with a copy of any of these films, which are given by their perceptual hashes."""
-        own = {image: entry.imprint for image, entry in self.images.items() if entry.imprint}
-        copies = twins({imprint: imprint for imprint in imprints}, own).values()
-        return {self.images[image].patient for like in copies for image in like & own.keys()}
-
-    def sites(self) -> dict[str, bool]:
-        """Whether the tags alone named each."""
-        given = {entry.site: False for entry in self.images.values() if entry.site}
-        return given | dict.fromkeys(self.tagged_sites, True)
+        return any(film.synthetic for film in self.images.values())
 
     def without(self, images: Container[str]) -> Manifest:
-        kept = {image: entry for image, entry in self.images.items() if image not in images}
-        return self.model_copy(update={"images": kept})
+        def kept(films: dict[str, Radiograph]) -> dict[str, Radiograph]:
+            return {image: film for image, film in films.items() if image not in images}
 
-    def learnable(self, image: str) -> bool:
-        return image in self.images and self.images[image].split not in UNSEEN
+        return self.model_copy(
+            update={"images": kept(self.images), "set_aside": kept(self.set_aside)}
+        )
+
+
+def split_groups(films: Mapping[str, Radiograph]) -> dict[str, list[Radiograph]]:
+    """The films that must share a split: a patient's, and those of any who may be the same dog."""
+    names = connect({image: (film.patient, *film.maybe_same) for image, film in films.items()})
+    groups = defaultdict(list)
+    for image, film in films.items():
+        groups[names[image]].append(film)
+    return groups
+
+
+def connect(links: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    """Give one name to all films that links join. It is a patient's pseudonym if there is one."""
+    parents: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while (parent := parents.get(name, name)) != name:
+            parents[name] = parents.get(parent, parent)
+            name = parents[name]
+        return name
+
+    for image, others in links.items():
+        for other in others:
+            first, second = sorted((root(image), root(other)), key=lambda n: (n[0] != "p", n))
+            parents[second] = first
+    return {image: root(image) for image in links}

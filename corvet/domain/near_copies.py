@@ -15,7 +15,7 @@ CROWD = 16  # films of one band's value that are tried
 
 
 def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[str]]:
-    """For each new image, those with a near imprint; of a crowd, enough to link them all."""
+    """List the near copies of each new film. Of a crowd, enough are listed to link them all."""
     if not new:
         return {}
     every, found = {**earlier, **new}, defaultdict(set)
@@ -35,8 +35,14 @@ def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[s
     return {image: rest for image, like in found.items() if (rest := like - {image})}
 
 
-def _bits(imprints: list[str]) -> np.ndarray:
-    return np.unpackbits(np.frombuffer(b64decode("".join(imprints)), np.uint8)).reshape(-1, BITS)
+def is_in_place(first: str, second: str) -> bool:
+    """Whether two hashes show the same anatomy in the same place, as a positive or a negative."""
+    differing = np.count_nonzero(np.diff(_bits([first, second]), axis=0))
+    return bool(min(differing, BITS - differing) <= NEAR)
+
+
+def _bits(hashes: list[str]) -> np.ndarray:
+    return np.unpackbits(np.frombuffer(b64decode("".join(hashes)), np.uint8)).reshape(-1, BITS)
 
 
 def _each_way(bits: np.ndarray) -> np.ndarray:

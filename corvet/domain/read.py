@@ -60,8 +60,10 @@ class Read(Drawing):
     purpose: Purpose = "read"
     untouched: bool = False
     rejected: Rejection | None = None
-    # Written only where true, since the store knows a file's entry again by its text.
+    # These are written only where set, since the store knows a file's row again by its text.
     confirmed: bool = Field(default=False, exclude_if=lambda confirmed: not confirmed)
+    shown_inferred: bool = Field(default=False, exclude_if=lambda inferred: not inferred)
+    corrections: int = Field(default=0, exclude_if=lambda count: not count)  # made to `shown`
 
     @classmethod
     def of(
@@ -78,6 +80,7 @@ class Read(Drawing):
             shape=annotation.shape,
             purpose=annotation.purpose,
             untouched=annotation.untouched,
+            shown_inferred=annotation.shown_inferred,
             rejected=annotation.rejected,
             confirmed=annotation.confirmed and not (region or annotation.rejected),
         )
@@ -98,9 +101,13 @@ class Read(Drawing):
         )
 
     @property
+    def assisted(self) -> bool:
+        return self.shown == "prelabel"
+
+    @property
     def blind(self) -> bool:
         """Whether it can count as an independent opinion. An unnamed one could be anybody's."""
-        return self.shown != "prelabel" and self.reader != UNNAMED_READER
+        return not self.assisted and self.reader != UNNAMED_READER
 
     @property
     def placed(self) -> list[tuple[str, float, float]]:

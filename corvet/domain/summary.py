@@ -6,10 +6,9 @@ from typing import get_args
 
 import numpy as np
 
-from corvet.domain.echo import Findings
-from corvet.domain.label import Labels
-from corvet.domain.manifest import Entry, Manifest, Split
-from corvet.domain.splits import Splits, linked_patients
+from corvet.domain.cohort import Cohort
+from corvet.domain.patient import Visit
+from corvet.domain.radiograph import Radiograph, Split
 from corvet.util.documents import Document, Record
 
 NAMED_BREED = 10  # patients; rarer breeds are pooled, as one could identify a dog
@@ -21,7 +20,7 @@ class Spread(Document):
 
 
 class Group(Document):
-    """Traits count each patient once, by their first film."""
+    """One split. Traits count each patient once, at their first visit, and views count films."""
 
     images: int
     patients: int
@@ -36,6 +35,8 @@ class Group(Document):
     sex: dict[str, int]
     breed: dict[str, int]
     site: dict[str, int]
+    visits: int | None = None
+    view: dict[str, int] = {}
 
 
 class CohortSummary(Record):
@@ -51,28 +52,31 @@ class CohortSummary(Record):
     splits: dict[str, Group] = {}
 
 
-def census(manifest: Manifest, splits: Splits, labels: Labels, echo: Findings) -> CohortSummary:
-    entries, members = manifest.images, defaultdict[str, dict[str, Entry]](dict)
-    for image, entry in entries.items():
-        members[splits.of(image, manifest)][image] = entry
-    linked = linked_patients(splits, manifest)
-    breeds = Counter(one.traits.breed for one in _first_films(entries.values()))
+def summarise(cohort: Cohort) -> CohortSummary:
+    manifest, films = cohort.manifest, cohort.radiographs.values()
+    visits: dict[str, list[Visit]] = defaultdict(list)
+    members: dict[str, list[Radiograph]] = defaultdict(list)
+    for patient in cohort.patients.values():
+        for visit in patient.visits:
+            for split in {cohort.splits.of(film) for film in visit.radiographs}:
+                visits[split].append(visit)
+    for film in films:
+        members[cohort.splits.of(film)].append(film)
+    breeds = Counter(patient.visits[0].traits.breed for patient in cohort.patients.values())
     named = {name for name, count in breeds.items() if count >= NAMED_BREED} | {None}
-    copies = {
-        name for image, one in entries.items() for twin in one.twins for name in (image, twin)
-    }
+    copies = {name for film in films for twin in film.twins for name in (film.id, twin)}
     return CohortSummary(
         synthetic=manifest.synthetic,
         excluded=_counted(manifest.excluded.values()),
         withdrawn=len(manifest.withdrawn.images),
-        images=len(entries),
-        near_copies=len(copies & entries.keys()),
-        blanked=sum(bool(entry.blanked) for entry in entries.values()),
-        unsearched=manifest.unsearched,
-        flaws=_counted(flaw for entry in entries.values() for flaw in entry.flaws),
-        rejected=_counted(labels.rejected.values()),
+        images=len(films),
+        near_copies=len(copies & cohort.radiographs.keys()),
+        blanked=sum(bool(film.blanked) for film in films),
+        unsearched=sum(film.blanked is None for film in films),
+        flaws=_counted(flaw for film in films for flaw in film.flaws),
+        rejected=_counted(cohort.labels.rejected.values()),
         splits={
-            split: _group(members[split], labels, echo, linked, named)
+            split: _group(cohort, members[split], visits[split], named)
             for split in get_args(Split)
             if split in members
         },
@@ -80,36 +84,30 @@ def census(manifest: Manifest, splits: Splits, labels: Labels, echo: Findings) -
 
 
 def _group(
-    entries: dict[str, Entry],
-    labels: Labels,
-    echo: Findings,
-    linked: set[str],
-    named: set[str | None],
+    cohort: Cohort, films: list[Radiograph], visits: list[Visit], named_breeds: set[str | None]
 ) -> Group:
-    read = [own for image in entries if (own := labels.on(image))]
-    disputed, rejected = sum(any(one.disputed for one in own) for own in read), labels.rejected
-    firsts = _first_films(entries.values())
-    traits, struck = [entry.traits for entry in firsts], len(rejected.keys() & entries.keys())
+    labelled = [labels for film in films if (labels := cohort.labels.on(film.id))]
+    disputed = sum(any(label.disputed for label in labels) for labels in labelled)
+    rejected = sum(film.id in cohort.labels.rejected for film in films)
+    first_visits = {visit.radiographs[0].patient: visit for visit in reversed(visits)}.values()
+    traits = [visit.traits for visit in first_visits]
     return Group(
-        images=len(entries),
-        patients=len(firsts),
-        labelled=len(read) - disputed,
+        images=len(films),
+        patients=len(first_visits),
+        visits=len(visits),
+        labelled=len(labelled) - disputed,
         disputed=disputed,
-        rejected=struck,
-        unread=len(entries) - len(read) - struck,
-        linked=sum(entry.patient in linked for entry in entries.values()),
-        echo=len(echo.images.keys() & entries.keys()),
-        age_years=_spread(one.age_years for one in traits),
-        weight_kg=_spread(one.weight_kg for one in traits),
-        sex=_counted(one.sex for one in traits),
-        breed=_counted(one.breed if one.breed in named else "other" for one in traits),
-        site=_counted(entry.site for entry in firsts),
+        rejected=rejected,
+        unread=len(films) - len(labelled) - rejected,
+        linked=sum(film.patient in cohort.linked for film in films),
+        echo=sum(film.id in cohort.echo.images for film in films),
+        age_years=_spread(trait.age_years for trait in traits),
+        weight_kg=_spread(trait.weight_kg for trait in traits),
+        sex=_counted(trait.sex for trait in traits),
+        breed=_counted(t.breed if t.breed in named_breeds else "other" for t in traits),
+        site=_counted(visit.radiographs[0].site for visit in first_visits),
+        view=_counted(film.traits.view for film in films),
     )
-
-
-def _first_films(entries: Iterable[Entry]) -> list[Entry]:
-    latest_first = sorted(entries, key=lambda entry: str(entry.traits.date), reverse=True)
-    return list({entry.patient: entry for entry in latest_first}.values())
 
 
 def _spread(values: Iterable[float | None]) -> Spread | None:

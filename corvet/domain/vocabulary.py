@@ -2,26 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import cache
 
-SPECIES = {
-    "dog": "dog dogs canine canis canid canino canina canin can cane cao chien hund hond perro k9",
-    "cat": "cat cats feline felis felino felina felin chat gato gatto kat katze",
-    "human": "human homo",
-}
-VIEWS = {
-    "lateral": "lateral laterale lat latero ll rl lr llat rlat lld rld",
-    "frontal": "ap pa vd dv frontal ventrodorsal dorsoventral ventro dorso",
-    "oblique": "oblique obl rlo llo",
-}
-BODY_PARTS = {
-    "thorax": "thorax chest thoracic torax torace heart lung lungs wholebody chestabdomen",
-    "head": "head skull jaw dental",
-    "abdomen": "abdomen",
-    "pelvis": "pelvis hip hips",
-    "spine": "spine cspine tspine lspine lsspine lumbar cervical neck",
-    "limb": "extremity limb leg arm knee stifle elbow shoulder carpus tarsus hock foot paw hand "
-    "femur tibia humerus radius forelimb hindlimb",
-}
 SEXES = {
     "male": "m male mn mc mi nm cm",
     "female": "f female fs fn fi sf bitch",
@@ -40,18 +23,24 @@ def is_unstated(text: str) -> bool:
     return " ".join(words(text)) in UNSTATED
 
 
-def meanings(text: str, vocabulary: dict[str, str]) -> set[str]:
-    found = set(words(text))
-    return {name for name, spellings in vocabulary.items() if found & set(spellings.split())}
+def meanings(given: Iterable[str], vocabulary: dict[str, str]) -> set[str]:
+    """The vocabulary's entries that any of the given words spells."""
+    given = set(given)
+    return {name for name, spellings in vocabulary.items() if given & spelt(spellings)}
+
+
+@cache
+def spelt(spellings: str) -> frozenset[str]:
+    return frozenset(word for spelling in spellings.split() for word in words(spelling))
 
 
 def sex_of(text: str) -> str | None:
-    found = meanings(text, SEXES)
-    return found.pop() if len(found) == 1 else None
+    sexes = meanings(words(text), SEXES)
+    return sexes.pop() if len(sexes) == 1 else None
 
 
 def years_of(age: str) -> float | None:
-    """From 7, 7y 3m, 18 months or DICOM's 007Y. None where it is no age."""
+    """Read an age written as 7, 7y 3m, 18 months or DICOM's 007Y. Other text gives None."""
     text = age[:40].casefold().strip()
     if not text or _AGE.sub("", text):
         return None

@@ -1,12 +1,10 @@
 """Two released models on the same test patients, whom neither has learnt from."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from corvet.domain.label import Label, Labels
-from corvet.domain.manifest import Manifest
+from corvet.domain.label import Label
 from corvet.domain.protocol import Kind
 from corvet.inference.card import learnt_images
 from corvet.inference.model import Model
@@ -14,6 +12,7 @@ from corvet.inference.prediction import Prediction
 from corvet.io.images.decode import decode
 from corvet.stats.bootstrap import mean_by_patient
 from corvet.study.folder import Study
+from corvet.study.records import load_cohort
 from corvet.util.documents import Document
 from corvet.util.parallel import spread
 
@@ -32,14 +31,17 @@ class Contest(Document):
 
 def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
     """For each kind of label that the second model measures."""
-    models, labels = (Model(first), Model(second)), Labels.load(study.labels)
-    learnt = learnt_images(first) | learnt_images(second)
+    models, cohort = (Model(first), Model(second)), load_cohort(study)
     inherited = [
         film for m in models for part in m.parts for film in part.card.training.starter_films
     ]
-    patients = dict(_unseen(Manifest.load(study.manifest), learnt, inherited))
+    learnt = cohort.same_dogs_as(learnt_images(first) | learnt_images(second), inherited)
     cases = {
-        kind: {i: one for i, one in labels.of(kind).items() if i in patients and not one.disputed}
+        kind: {
+            image: label
+            for image, label in cohort.references(kind).items()
+            if cohort.split_of(image) == "test" and image not in learnt and not label.disputed
+        }
         for kind in models[1].protocol.kinds
     }
 
@@ -48,29 +50,20 @@ def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
         return [model.measure(pixels) for model in models]
 
     images = sorted(set().union(*cases.values()))
-    answers, found = dict(zip(images, spread(measure, images, "Comparing"), strict=True)), {}
-    for kind, own in cases.items():
+    answers, results = dict(zip(images, spread(measure, images, "Comparing"), strict=True)), {}
+    for kind, labels in cases.items():
         protocol = models[1].protocol.only(kind)
         name, cost = protocol.main_index, study.params.promote.error_limit(protocol) or 0
-        errors = np.array([[_error(a, own[i], name, cost) for a in answers[i]] for i in own])
-        owners = [patients[image] for image in own]
-        found[kind] = Contest(
+        errors = np.array([[_error(a, labels[i], name, cost) for a in answers[i]] for i in labels])
+        owners = [cohort.radiographs[image].patient for image in labels]
+        results[kind] = Contest(
             index=name,
             patients=len(set(owners)),
             refusal_cost=cost,
-            errors=(errors[:, 0].mean(), errors[:, 1].mean()) if own else None,
-            difference=mean_by_patient(errors @ [1, -1], owners, LEVEL) if own else None,
+            errors=(errors[:, 0].mean(), errors[:, 1].mean()) if labels else None,
+            difference=mean_by_patient(errors @ [1, -1], owners, LEVEL) if labels else None,
         )
-    return found
-
-
-def _unseen(
-    manifest: Manifest, learnt: set[str], starter_films: list[str]
-) -> Iterator[tuple[str, str]]:
-    known = manifest.patients_shown_in(starter_films)
-    for patient, images in manifest.patients().items():
-        if learnt.isdisjoint(images) and patient not in known:
-            yield from ((i, patient) for i in images if manifest.images[i].split == "test")
+    return results
 
 
 def _error(answer: Prediction, label: Label, index: str, cost: float) -> float:

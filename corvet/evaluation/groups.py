@@ -21,6 +21,7 @@ def groups(
         "breed": [pooled[one.breed] for one in traits],
         "size": [_size(one.weight_kg) for one in traits],
         "sex": [one.sex for one in traits],
+        "view": [one.view for one in traits],
         **more,
     }
     for by, each in names.items():

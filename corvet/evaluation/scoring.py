@@ -91,6 +91,11 @@ def evaluate(
         notes.insert(0, "There are no test labels, so these are not test figures.")
     if held_out.linked:
         notes.append(f"{held_out.linked} images are left out: their patient is in two splits.")
+    if held_out.assisted:
+        notes.append(
+            f"{held_out.assisted} test or external images are left out, because all of their "
+            "reads began from a pre-label."
+        )
     if held_out.starter_learnt:
         notes.append(
             f"{held_out.starter_learnt} images are left out, because the starter model has "

@@ -45,7 +45,9 @@ class Sample:
 
     def groups(self) -> Iterator[tuple[str, str, Truth]]:
         cases = [one.case for one in self.subjects]
-        known = [Traits(breed=c.finding.breed, weight_kg=c.finding.weight_kg) for c in cases]
+        known = [
+            Traits(breed=c.finding.breed, weight_kg=c.finding.weight_kg, view=c.view) for c in cases
+        ]
         return groups(known, site=[case.site for case in cases])
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,7 @@ from corvet.errors import BadFileError, CorvetError
 from corvet.inference.model import Model
 from corvet.inference.prediction import Prediction
 from corvet.io.annotations.mask_folders import is_mask
-from corvet.io.images.decode import decode
-from corvet.io.images.screening import SetAsideError, screen
+from corvet.io.images.sorting import SetAsideError, decode_if_wanted
 from corvet.util.arrays import Pixels
 from corvet.util.files import IMAGE_SUFFIXES, is_dicom, walk
 
@@ -54,11 +52,11 @@ def measure_file(
     model: Model, path: Path, *, ignore_tags: Container[str] = (), breed: str = ""
 ) -> Measured:
     try:
-        radiograph = decode(path, screen=partial(screen, model.protocol.wanted, ignore_tags))
+        image, tags = decode_if_wanted(path, model.protocol.wanted, ignore_tags)
     except BadFileError as error:
         flag = "set_aside" if isinstance(error, SetAsideError) else "unreadable"
         refusal = Prediction(flags=[flag], synthetic=model.synthetic, notice=model.notice)
         return Measured(path, refusal, error.reason)
-    prediction = model.measure(radiograph.pixels, synthetic=radiograph.synthetic)
-    known = breed_of(breed) or (radiograph.tags.traits.breed if radiograph.tags else None)
-    return Measured(path, prediction, prediction.reason, radiograph.pixels, known)
+    prediction = model.measure(image.pixels, synthetic=image.synthetic)
+    known_breed = breed_of(breed) or (tags.traits.breed if tags else None)
+    return Measured(path, prediction, prediction.reason, image.pixels, known_breed)

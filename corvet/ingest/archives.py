@@ -31,25 +31,25 @@ class Index(Record):
 
 def unpacked(study: Study, files: list[InboxFile]) -> tuple[list[InboxFile], list[Problem]]:
     """With each zip replaced by its members."""
-    home, found, problems = study.private / "unpacked", [], []
+    home, members, problems = study.private / "unpacked", [], []
     present = {file.digest for file in files if file.is_zip}
     for folder in list(home.glob("*")):
         if folder.name not in present:
             shutil.rmtree(folder)
     for file in files:
         if not file.is_zip:
-            found.append(file)
+            members.append(file)
             continue
         try:
             index = _index(file.unchanged_path(study), folder := home / (file.digest or "unread"))
         except BadFileError as error:
             index = Index(faults={"": error.reason})
         else:
-            found += _members(study, file, folder, index)
+            members += _members(study, file, folder, index)
         problems += [
             Problem(f"{file.origin}/{n}".rstrip("/"), why) for n, why in index.faults.items()
         ]
-    return found, problems
+    return members, problems
 
 
 def _members(study: Study, file: InboxFile, folder: Path, index: Index) -> Iterator[InboxFile]:
@@ -77,7 +77,9 @@ def _index(path: Path, folder: Path) -> Index:
         except BadFileError:
             shutil.rmtree(folder)
             raise
-        digests = {one.relative_to(folder).as_posix(): content_digest(one) for one in walk(folder)}
+        digests = {
+            part.relative_to(folder).as_posix(): content_digest(part) for part in walk(folder)
+        }
         Index(digests=digests, faults=unpacker.faults).save(folder / INDEX, indent=None)
     return Index.load(folder / INDEX)
 
@@ -105,12 +107,16 @@ class _Unpacker:
     ) -> dict[zipfile.ZipInfo, Path]:
         plan = {}
         for member in archive.infolist():
-            parts = [one for one in member.filename.replace("\\", "/").split("/") if one.strip(".")]
+            parts = [
+                part for part in member.filename.replace("\\", "/").split("/") if part.strip(".")
+            ]
             if parts and not (member.is_dir() or stat.S_ISLNK(member.external_attr >> 16)):
                 plan[member] = folder.joinpath(*parts)
         self._room -= sum(member.file_size for member in plan)
         self._members -= len(plan)
-        deepest = max((len(one.parts) for one in plan.values()), default=0) - len(self._root.parts)
+        deepest = max((len(part.parts) for part in plan.values()), default=0) - len(
+            self._root.parts
+        )
         if self._room < 0 or self._members < 0 or deepest > MAX_DEPTH:
             limits = (
                 f"{MAX_GROWTH} times its size, {MAX_MEMBERS:,} files or {MAX_DEPTH} folders deep"
@@ -125,9 +131,9 @@ class _Unpacker:
         draft = self._root / f".{digest(name)}"
         try:
             if member.file_size > MAX_BYTES and not nested:
-                raise BadFileError(name, f"larger than {MAX_BYTES:,} bytes. Export a smaller one")
+                raise BadFileError(name, f"larger than {MAX_BYTES:,} bytes. Export a smaller part")
             if target.exists():
-                raise BadFileError(name, "the zip has two files of this name. Rename one")
+                raise BadFileError(name, "the zip has two files of this name. Rename part")
             with archive.open(member) as source, draft.open("wb") as copy:
                 shutil.copyfileobj(source, copy, 1 << 20)
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -33,7 +33,7 @@ def patient_ids(table: Table) -> list[str]:
             f"{table.heading('patient')} may be a name, and {table.heading('id')} the id. "
             "Call the column of their ids patient_id",
         )
-    return [name * is_id(name) for name in map(plain_name, cells(table, "patient"))]
+    return [name if is_id(name) else "" for name in map(plain_name, cells(table, "patient"))]
 
 
 def sites(table: Table, file: InboxFile) -> list[str]:
@@ -54,12 +54,12 @@ def weights(table: Table, faults: dict[int, str], notes: list[str]) -> Floats:
 
 def quantity(table: Table, what: str, units: dict[str, float], faults: dict[int, str]) -> Floats:
     """From the first of the columns in `units` that a row fills; NaN where there is none."""
-    found, (low, high) = np.full(len(table), np.nan), RANGES[what]
+    merged, (low, high) = np.full(len(table), np.nan), RANGES[what]
     problem = f"is outside {low} to {high}{UNITS.get(what, '')}. Check the value and its unit"
     for column in filter(table.__contains__, units):
         values = table.numbers(column, faults=faults) * units[column]
         outside = (values < low) | (values > high)
         for row in np.flatnonzero(outside).tolist():
             faults.setdefault(row, table.fault(row, column, problem).reason)
-        found = np.where(np.isnan(found) & ~outside, values, found)
-    return found
+        merged = np.where(np.isnan(merged) & ~outside, values, merged)
+    return merged

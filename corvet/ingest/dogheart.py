@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corvet.domain.manifest import Split
+from corvet.domain.radiograph import Split
 
 FOLDERS: dict[str, Split] = {
     "train": "train",

@@ -1,130 +1,172 @@
-"""Tie each echocardiography to its radiograph."""
+"""Tie each echocardiography to a visit, and so to the film that stands for that visit."""
 
 import datetime
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
+from corvet.domain.cohort import Cohort
 from corvet.domain.echo import Finding, Findings
-from corvet.domain.manifest import Manifest
+from corvet.domain.patient import Visit
+from corvet.domain.radiograph import Radiograph
 from corvet.errors import Note, Problem
-from corvet.ingest import pending_rows as claims
-from corvet.ingest.echo_tables import Facts, parse_echo
-from corvet.ingest.inbox import listing
-from corvet.ingest.patients import unfit
-from corvet.ingest.pending_rows import OUTDATED, Kept
+from corvet.ingest.directory import Directory
+from corvet.ingest.echo_tables import EchoRow, parse_echo
+from corvet.ingest.pending_rows import OUTDATED, match_rows, submit_rows
 from corvet.study.folder import Study
 from corvet.study.key import Key
-from corvet.study.store import Store, open_store, replace_problems
+from corvet.study.store import Store
+from corvet.study.store_schema import Row
+
+NO_FILM = "its visit has no usable film, as readers rejected them or they were set aside"
 
 
-def import_echo(study: Study, manifest: Manifest) -> tuple[Findings, list[Problem]]:
-    with open_store(study) as store:
-        tables = [file for file in listing(store) if file.is_table]
-        problems = claims.submit(study, store, "echo", tables, partial(parse_echo, "image"))
-        problems += claims.submit(study, store, "exam", tables, partial(parse_echo, "patient"))
-        problems += claims.settle(store, "echo", manifest.images)
-        pairing = Pairing(study, store, manifest)
-        made = pairing.findings()
-        problems += pairing.problems
-        replace_problems(store, "echo", problems)
-    # What another copy of the study made is kept, and what this one made before is made anew.
-    mine, earlier = study.own_echo, Findings.load(study.echo).images
-    before = Findings.load(mine).images
-    kept = {i: one for i, one in earlier.items() if one != before.get(i) and i in manifest.images}
+class Exam(NamedTuple):
+    row: Row
+    says: EchoRow
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        return self.row.image or self.row.reference, self.row.site, self.says.date
+
+
+def import_echo(
+    study: Study, store: Store, cohort: Cohort
+) -> tuple[dict[str, Finding], list[Problem]]:
+    """Give the findings that this machine's tables make, by film."""
+    tables = [file for file in store.inbox() if file.is_table]
+    problems = submit_rows(study, store, "echo", tables, partial(parse_echo, "image"))
+    problems += submit_rows(study, store, "exam", tables, partial(parse_echo, "patient"))
+    problems += match_rows(store, "echo", cohort.manifest.stored)
+    pairing = Pairing(study, store, cohort)
+    findings = pairing.findings()
+    return findings, problems + pairing.problems
+
+
+def save_findings(study: Study, cohort: Cohort, made: dict[str, Finding]) -> Findings:
+    """What another copy of the study made is kept, and what this one made before is replaced."""
+    before, stored = Findings.load(study.own_echo).images, cohort.manifest.stored
+    kept = {
+        image: finding
+        for image, finding in Findings.load(study.echo).images.items()
+        if finding != before.get(image) and image in stored
+    }
     findings = Findings(images=dict(sorted((kept | made).items())))
     findings.save(study.echo, indent=None)
-    Findings(images=made).save(mine, indent=None)
-    return findings, problems
+    Findings(images=made).save(study.own_echo, indent=None)
+    return findings
 
 
 class Pairing:
-    def __init__(self, study: Study, store: Store, manifest: Manifest) -> None:
-        self._study, self._store, self._manifest = study, store, manifest
+    def __init__(self, study: Study, store: Store, cohort: Cohort) -> None:
+        self._store, self._cohort = store, cohort
+        self._most_days = study.params.echo.max_days
+        self._key = Key(study, cohort.manifest)
+        self._named: dict[Visit, set[str]] = defaultdict(set)  # the films that rows give by name
         self.problems: list[Problem] = []
-        self._key = Key(study, manifest)
-
-    def _day(self, image: str) -> datetime.date | None:
-        return self._key.real_traits(self._manifest.images[image]).date
 
     def findings(self) -> dict[str, Finding]:
-        """A film takes the echo nearest in time, and of equals the one that was added last."""
-        found: dict[str, Finding] = {}
-        most = self._study.params.echo.max_days
-        for claim in sorted([*self._by_image(), *self._by_patient()]):
-            echo, film = _facts(claim), self._manifest.images[claim.image].traits
-            days = (echo.date - day).days if echo.date and (day := self._day(claim.image)) else None
-            if abs(days or 0) > most:
+        """A visit takes the echo nearest in time, and of equals the one that was added last."""
+        nearest: dict[Visit, tuple[Exam, int | None]] = {}
+        pairs = [*self._by_image(), *self._by_patient()]
+        for exam, visit in sorted(pairs, key=lambda pair: pair[0].row.number):
+            day = self._day(visit)
+            days = (exam.says.date - day).days if exam.says.date and day else None
+            if abs(days or 0) > self._most_days:
                 apart = f"{abs(days or 0)} days from the nearest film, past echo.max_days"
-                self._remark(claim, f"not used, as it is {apart}", refused=False)
-            elif claim.image not in found or abs(days or 0) <= abs(found[claim.image].days or 0):
-                breed, weight = echo.breed or film.breed, echo.weight_kg or film.weight_kg
-                finding = Finding(values=echo.values, days=days, weight_kg=weight, breed=breed)
-                found[claim.image] = finding
-        return found
+                self._report(Note, exam, f"not used, as it is {apart}")
+            elif visit not in nearest or abs(days or 0) <= abs(nearest[visit][1] or 0):
+                nearest[visit] = exam, days
+        return {
+            self._film(exam, visit).id: Finding(
+                values=exam.says.values,
+                days=days,
+                weight_kg=exam.says.weight_kg or visit.traits.weight_kg,
+                breed=exam.says.breed or visit.traits.breed,
+            )
+            for visit, (exam, days) in nearest.items()
+        }
 
-    def _by_image(self) -> Iterator[Kept]:
-        rows = claims.kept(self._store, "echo", matched=True)
-        return self._standing([row for row in rows if row.image in self._manifest.images])
+    def _film(self, exam: Exam, visit: Visit) -> Radiograph:
+        """The best of the visit's films that the table names, or else of them all."""
+        usable = [film for film in visit.radiographs if film.id not in self._cohort.labels.rejected]
+        best, *others = [film for film in usable if film.id in self._named[visit]] or usable
+        if others and not best.traits.view and not self._cohort.labels.on(best.id):
+            reason = (
+                f"its visit has {len(others) + 1} films of unknown view, so it may have gone to "
+                "the wrong one. Add a table of image and view"
+            )
+            self._report(Note, exam, reason)
+        return best
 
-    def _by_patient(self) -> Iterator[Kept]:
-        if not (rows := claims.kept(self._store, "exam", matched=False)):
-            return
-        sites, images = self._manifest.sites(), defaultdict(list)
-        for image, entry in self._manifest.images.items():
-            for name in entry.patient_ids:
-                images[name].append(image)
-        known = {*images, *self._manifest.withdrawn.patients}
-        for claim in self._standing(rows):
-            fits = self._key.patients(claim.site, claim.reference, sites=sites, known=known)
-            own, day = [] if fits[1:] else images.get(fits[0], []), _facts(claim).date
-            dated = [(abs(d - day), one) for one in own if day and (d := self._day(one))]
-            if dated:
-                yield claim._replace(image=min(dated)[1])
-            elif own:
-                self._remark(claim, "none of its films has a date. Add a table of image and date")
+    def _day(self, visit: Visit) -> datetime.date | None:
+        return self._key.real_traits(visit.radiographs[0]).date
+
+    def _by_image(self) -> Iterator[tuple[Exam, Visit]]:
+        stored = self._cohort.manifest.stored
+        rows = [row for row in self._store.rows("echo", matched=True) if row.image in stored]
+        for exam in self._standing(rows):
+            film = stored[exam.row.image]
+            if (visit := self._cohort.visit_of(film)) and visit.film:
+                self._named[visit].add(film.id)
+                yield exam, visit
             else:
-                self._remark(claim, unfit(fits))
+                self._report(Note, exam, f"not used, as {NO_FILM}")
 
-    def _standing(self, rows: list[Kept]) -> Iterator[Kept]:
+    def _by_patient(self) -> Iterator[tuple[Exam, Visit]]:
+        if not (rows := self._store.rows("exam", matched=False)):
+            return
+        directory = Directory(self._key, self._cohort.manifest, self._store)
+        for exam in self._standing(rows):
+            site, name, day = exam.row.site, exam.row.reference, exam.says.date
+            if not (pseudonym := directory.patient(site, name)):
+                self._report(Problem, exam, directory.why_none(site, name))
+                continue
+            patient = self._cohort.patients.get(pseudonym)
+            usable = [visit for visit in patient.visits if visit.film] if patient else []
+            gaps = {v: abs(taken - day) for v in usable if day and (taken := self._day(v))}
+            if gaps:
+                yield exam, min(gaps, key=gaps.__getitem__)
+            elif usable:
+                reason = "none of its films has a date. Add a table of image and date"
+                self._report(Problem, exam, reason)
+            else:
+                self._report(Note, exam, f"not used, as {NO_FILM}")
+
+    def _standing(self, rows: list[Row]) -> Iterator[Exam]:
         """A file's later version replaces its rows for each name that it gives again."""
-        latest = {(row.origin, row.reference, row.site): row.submission for row in rows}
-        standing = [
-            row for row in rows if latest[row.origin, row.reference, row.site] == row.submission
-        ]
+        exams = [Exam(row, EchoRow.model_validate_json(row.content)) for row in rows]
+        last_named = {(row.origin, row.reference, row.site): row.submission for row in rows}
         newest = {row.origin: row.submission for row in rows}
         # Values that the newest version gives to another name were under a wrong one.
-        moved = {(r.origin, r.content) for r in rows if r.submission == newest[r.origin]}
-        older = [row for row in standing if row.submission != newest[row.origin]]
-        standing = sorted(
-            {*standing} - {row for row in older if (row.origin, row.content) in moved}
-        )
-        for origin, count in Counter(row.origin for row in {*older} & {*standing}).items():
+        moved = {(row.origin, row.content) for row in rows if row.submission == newest[row.origin]}
+        standing, from_older = [], Counter[str]()
+        for exam in exams:
+            row = exam.row
+            is_older = row.submission != newest[row.origin]
+            if last_named[row.origin, row.reference, row.site] != row.submission:
+                continue
+            if not (is_older and (row.origin, row.content) in moved):
+                standing.append(exam)
+                from_older[row.origin] += is_older
+        for origin, count in (+from_older).items():
             note = f"{count} rows that only an earlier version of the file has are still used"
             self.problems.append(Note(origin, note))
-        exams = defaultdict(set)
-        for row in standing:
-            exams[_exam(row), row.submission].add(row.content)
-        said = {exam for exam, _ in exams}
-        for row in rows:
-            if _exam(row) not in said:
-                self._remark(row, OUTDATED, refused=False)
-        for row in standing:
-            if len(exams[_exam(row), row.submission]) > 1:
-                self._remark(row, "two rows differ on what seems one echo. Keep one, or date each")
+        contents = defaultdict(set)
+        for exam in standing:
+            contents[exam.subject, exam.row.submission].add(exam.row.content)
+        subjects = {subject for subject, _ in contents}
+        for exam in exams:
+            if exam.subject not in subjects:
+                self._report(Note, exam, OUTDATED)
+        for exam in standing:
+            if len(contents[exam.subject, exam.row.submission]) > 1:
+                reason = "two rows differ on what seems one echo. Keep one, or date each"
+                self._report(Problem, exam, reason)
             else:
-                yield row
+                yield exam
 
-    def _remark(self, claim: Kept, reason: str, *, refused: bool = True) -> None:
-        day = f" on {date}" if (date := _facts(claim).date) else ""
-        self.problems.append(
-            (Problem if refused else Note)(claim.origin, f"{claim.reference!r}{day}: {reason}")
-        )
-
-
-def _facts(claim: Kept) -> Facts:
-    return Facts.model_validate_json(claim.content)
-
-
-def _exam(claim: Kept) -> tuple[object, ...]:
-    return claim.image or claim.reference, claim.site, _facts(claim).date
+    def _report(self, kind: type[Problem], exam: Exam, reason: str) -> None:
+        day = f" on {exam.says.date}" if exam.says.date else ""
+        self.problems.append(kind(exam.row.origin, f"{exam.row.reference!r}{day}: {reason}"))

@@ -11,9 +11,10 @@ from corvet.domain.protocol import EchoValue
 from corvet.errors import BadFileError
 from corvet.ingest import columns
 from corvet.ingest.columns import RANGES, UNITLESS, WEIGHTS, quantity
-from corvet.ingest.pending_rows import Claim, Parsed
+from corvet.ingest.pending_rows import Parsed
 from corvet.io.tables import Table, has_columns, name_key, quoted, read_table
 from corvet.study.inbox_file import InboxFile
+from corvet.study.store_schema import NewRow
 from corvet.util.arrays import Floats
 from corvet.util.documents import Document
 
@@ -26,7 +27,7 @@ FINDINGS = ("la_ao", "lviddn", *DIAMETERS, "lvidd")
 COLUMNS = (*FINDINGS, *WEIGHTS, "weight", "echo_date", "date", "patient", "site", "breed")
 
 
-class Facts(Document):
+class EchoRow(Document):
     """One row. It stays in the private store, as a date can identify a patient."""
 
     values: dict[EchoValue, float] = {}
@@ -40,11 +41,11 @@ def is_echo(path: Path) -> bool:
 
 
 def parse_echo(key: str, path: Path, file: InboxFile) -> Parsed:
-    """The rows that are tied to a film by `key`: by "image" if the table can, else "patient"."""
-    found = next((name for name in FINDINGS if has_columns(path, [name])), None)
-    if not found or has_columns(path, ["image", found]) != (key == "image"):
+    """Read a table if `key` is what ties its rows to films: "image", or else "patient"."""
+    finding = next((name for name in FINDINGS if has_columns(path, [name])), None)
+    if not finding or has_columns(path, ["image", finding]) != (key == "image"):
         return Parsed()
-    table = read_table(path, columns=[key, found], optional=COLUMNS)
+    table = read_table(path, columns=[key, finding], optional=COLUMNS)
     names = columns.cells(table, key) if key == "image" else columns.patient_ids(table)
     parsed, faults = Parsed(), dict[int, str]()
     column = "echo_date" if "echo_date" in table else "date"
@@ -71,8 +72,10 @@ def parse_echo(key: str, path: Path, file: InboxFile) -> Parsed:
             faults.setdefault(row, table.fault(row, blank, "is blank. Fill it in").reason)
         elif row not in faults:
             weight = None if math.isnan(weights[row]) else round(weights[row], 2)
-            facts = Facts(values=values[row], date=dates[row], weight_kg=weight, breed=breeds[row])
-            parsed.claims.append(Claim(name, site, facts.model_dump_json()))
+            facts = EchoRow(
+                values=values[row], date=dates[row], weight_kg=weight, breed=breeds[row]
+            )
+            parsed.rows.append(NewRow(name, site, facts.model_dump_json()))
     parsed.refusals += [faults[row] for row in sorted(faults)]
     return parsed
 
@@ -92,11 +95,11 @@ def _findings(
         faults.setdefault(row, f"line {table.lines[row]}: {problem}")
     given: dict[EchoValue, Floats] = {"la_ao": ratios}
     given["lviddn"] = np.where(np.isnan(stated), derived, stated)
-    found: dict[int, dict[EchoValue, float]] = defaultdict(dict)
+    by_row: dict[int, dict[EchoValue, float]] = defaultdict(dict)
     for name, values in given.items():
         for row in np.flatnonzero(~np.isnan(values)).tolist():
-            found[row][name] = float(values[row])
-    return found
+            by_row[row][name] = float(values[row])
+    return by_row
 
 
 def _diameters(table: Table, faults: dict[int, str]) -> Floats:

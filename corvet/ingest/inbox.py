@@ -10,7 +10,7 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from corvet.domain.manifest import Split
+from corvet.domain.radiograph import Split
 from corvet.errors import BadFileError, CorvetError
 from corvet.ingest import dogheart
 from corvet.io.images.limits import MAX_BYTES
@@ -41,7 +41,7 @@ def add(
     copies, parents = _plan(study, paths)
     layout = cache(dogheart.split_of)
     given = {name: split or layout(source.parent) for name, source in copies.items()}
-    splits = {name.parent.as_posix(): one for name, one in given.items() if one}
+    splits = {name.parent.as_posix(): chosen for name, chosen in given.items() if chosen}
     with tempfile.TemporaryDirectory(prefix=".", dir=make_private(study.inbox)) as scratch:
         batch = Path(scratch) / "batch"
         for name, source in copies.items():
@@ -84,12 +84,12 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def scan(study: Study, store: Store) -> list[InboxFile]:
-    """The inbox now, oldest batch first. Only files changed since the last listing are hashed."""
-    known = {(name, state): hashed for name, state, hashed in store.execute("SELECT * FROM hashes")}
+    """List the inbox, oldest batch first. A file is hashed again only if it has changed."""
+    known = store.file_hashes()
     files, start = [], len(study.inbox.as_posix()) + 1
     paths = walk_names(str(study.inbox)) if study.inbox.exists() else ()
     receipt_of = cache(lambda batch: Receipt.load(study.inbox / batch / RECEIPT))
-    for folder, own in groupby(paths, lambda path: path.rpartition("/")[0]):
+    for folder, siblings in groupby(paths, lambda path: path.rpartition("/")[0]):
         batch, _, within = (inner := _printable(folder[start:])).partition("/")
         number, _, rest = within.partition("/")
         receipt = receipt_of(batch) if batch else Receipt()
@@ -99,7 +99,7 @@ def scan(study: Study, store: Store) -> list[InboxFile]:
         else:
             home = f"{DROPPED}/{inner}".rstrip("/")
             given = "", receipt.reader, receipt.site, dogheart.split_of(Path(folder))
-        for path in own:
+        for path in siblings:
             name, state = _printable(path[start:]), signature(path)
             content = known.get((name, state)) or content_digest(Path(path))
             files.append(
@@ -108,13 +108,8 @@ def scan(study: Study, store: Store) -> list[InboxFile]:
     return sorted(files, key=lambda file: not file.batch)
 
 
-def listing(store: Store) -> list[InboxFile]:
-    """The inbox as the run found it, so that all of its stages see the same files."""
-    return [InboxFile(*row) for row in store.execute("SELECT * FROM listing ORDER BY rowid")]
-
-
 def settled(study: Study, files: list[InboxFile]) -> tuple[list[InboxFile], list[InboxFile]]:
-    """Those that are whole, and those that are still being copied in."""
+    """Part the files that are whole from those that are still being copied in."""
     saves, now = f"{study.saves.name}/", time.time_ns()
     ages = {
         file: (now - int(file.signature.split()[-1])) / 1e9
@@ -125,17 +120,6 @@ def settled(study: Study, files: list[InboxFile]) -> tuple[list[InboxFile], list
         time.sleep(QUIET_SECONDS - max(0, min(recent.values())))
     growing = {file for file in recent if signature(file.path(study)) != file.signature}
     return [file for file in files if file not in growing], sorted(growing)
-
-
-def save_hashes(store: Store, files: list[InboxFile]) -> None:
-    store.execute("DELETE FROM hashes")
-    rows = [(file.name, file.signature, file.digest) for file in files]
-    store.executemany("INSERT OR IGNORE INTO hashes VALUES (?, ?, ?)", rows)
-
-
-def save_listing(store: Store, files: list[InboxFile]) -> None:
-    store.execute("DELETE FROM listing")
-    store.executemany("INSERT OR IGNORE INTO listing VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", files)
 
 
 def _printable(name: str) -> str:

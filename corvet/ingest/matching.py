@@ -3,24 +3,28 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from typing import NamedTuple
 
-from corvet.errors import CorvetError
+from corvet.errors import SORTING_CAUSES, CorvetError
 from corvet.ingest.dogheart import FOLDERS
 from corvet.ingest.inbox import DROPPED
 from corvet.io.annotations.mask_folders import mask_folder
 from corvet.io.image_names import spellings, tidy_path, without_suffix
+from corvet.study.store_schema import Row, Source
 
 
 class NoMatchError(CorvetError):
     """The name fits no image, or several."""
 
 
-class Source(NamedTuple):
-    origin: str
-    batch: str  # empty for a file dropped in the inbox
-    site: str
-    image: str  # empty where the file was refused
+class SetAsideMatchError(NoMatchError):
+    """The name fits source file, which its tags kept out of the study."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(
+            f"this film was set aside for its {source.cause.replace('_', ' ')}. "
+            "The entry is kept, and used if the film is taken in"
+        )
+        self.mark = source.mark
 
 
 class Matcher:
@@ -30,8 +34,9 @@ class Matcher:
         # Indexed by place too, since an archive may call every film IM1.
         self._placed: dict[tuple[str, str], list[Source]] = defaultdict(list)
         self._brought: set[tuple[str, str]] = set()  # a batch, and a folder it had images from
-        for source in (one._replace(origin=tidy_path(one.origin)) for one in sources):
-            if source.image or without_suffix(source.origin) != source.origin:
+        for source in (given._replace(origin=tidy_path(given.origin)) for given in sources):
+            is_film = source.image or source.cause in SORTING_CAUSES
+            if is_film or without_suffix(source.origin) != source.origin:
                 for name in spellings(source.origin):
                     self._named[name].append(source)
                 for place in (source.batch, *_folders(source.origin)):
@@ -40,29 +45,32 @@ class Matcher:
                         self._placed[place, name].append(source)
         self._with_images = {place for place, _ in self._placed} - {"", DROPPED}
 
-    def find(self, reference: str, *, origin: str, batch: str, site: str) -> str:
-        """The image that the file at `origin` means."""
-        wanted = tidy_path(reference)
+    def find(self, row: Row) -> str:
+        """The id of the image that a row means."""
+        wanted, origin, batch, site = tidy_path(row.reference), row.origin, row.batch, row.site
         if (own_id := posixpath.basename(without_suffix(wanted))) in self._images:
             return own_id
         fits = self._candidates(wanted, posixpath.dirname(tidy_path(origin)), batch, site)
         # A refused file beside its readable export is the same film.
-        exported = {without_suffix(one.origin) for one in fits if one.image}
-        images = {o.image for o in fits if o.image or without_suffix(o.origin) not in exported}
-        if len(images) > 1:
+        exported = {without_suffix(fit.origin) for fit in fits if fit.image}
+        fits = [fit for fit in fits if fit.image or without_suffix(fit.origin) not in exported]
+        images = {fit.image or fit.mark for fit in fits}
+        if len(images) > 1 and any(fit.image or fit.cause in SORTING_CAUSES for fit in fits):
             raise NoMatchError(
                 f"the name fits {len(images)} images. Give its folder too, or the image's id "
                 "from `corvet status --images`"
             )
-        if not images or (image := images.pop()) not in self._images:
-            elsewhere = not fits and wanted in self._named
+        if fits and fits[-1].cause in SORTING_CAUSES:
+            raise SetAsideMatchError(fits[-1])
+        if fits and fits[-1].image in self._images:
+            return fits[-1].image
+        kept = "The entry is kept, and used once source is added"
+        if not fits and wanted in self._named:
             raise NoMatchError(
-                "no ingested image has this name"
-                + " in this file's own folder, batch or site" * elsewhere
-                + ". The entry is kept, and used once one is added"
-                + ". For an image from elsewhere, give its folder too" * elsewhere
+                f"no ingested image has this name in this file's own folder, batch or site. {kept}."
+                " For an image from elsewhere, give its folder too"
             )
-        return image
+        raise NoMatchError(f"no ingested image has this name. {kept}")
 
     def _candidates(self, wanted: str, folder: str, batch: str, site: str) -> list[Source]:
         beside_images = posixpath.basename(folder) in ("labels", "annotations")
@@ -78,7 +86,7 @@ class Matcher:
         # In DogHeart's layout, Valid/Images/7.png never stands in for a missing Train/Images/7.png.
         if beside_images and posixpath.basename(home) in FOLDERS:
             return near
-        # Nor, in one batch, does a clinic's 7.png for that of the clinic in the next folder.
+        # Nor, in source batch, does a clinic's 7.png for that of the clinic in the next folder.
         if not near and batch and (batch, home) in self._brought and "/" not in wanted:
             return []
         if fits := near + (self._fits(wanted, site, batch) if batch else []):
@@ -87,16 +95,16 @@ class Matcher:
         return [] if came_with_images and "/" not in wanted else self._fits(wanted, site)
 
     def _fits(self, wanted: str, site: str, place: str | None = None) -> list[Source]:
-        """The sources of this name, in a batch or under a folder if one is given."""
-        found = self._named.get(wanted, [])
+        """The sources of this name, in a batch or under a folder if source is given."""
+        named = self._named.get(wanted, [])
         if place is not None:
-            found = min(found, self._placed.get((place, posixpath.basename(wanted)), []), key=len)
+            named = min(named, self._placed.get((place, posixpath.basename(wanted)), []), key=len)
         return [
-            one
-            for one in found
-            if (place in (None, one.batch) or one.origin.startswith(f"{place}/"))
-            and wanted in spellings(one.origin)
-            and (site == one.site or not (site and one.site))
+            source
+            for source in named
+            if (place in (None, source.batch) or source.origin.startswith(f"{place}/"))
+            and wanted in spellings(source.origin)
+            and (site == source.site or not (site and source.site))
         ]
 
 

@@ -1,20 +1,25 @@
-"""Tables that say whose a film is, and what is known of it or of its patient."""
+"""Tables that say whose a film is, what it shows, and what is known of its patient or visit."""
 
 import datetime
 import re
 from pathlib import Path
 
-from corvet.domain.traits import AGES, WEIGHTS, Traits, plausible
-from corvet.domain.vocabulary import sex_of, years_of
+from corvet.domain.anatomy import body_parts_in, views_in
+from corvet.domain.names import plain_name
+from corvet.domain.traits import AGES, WEIGHTS, Stated, Traits, plausible
+from corvet.domain.vocabulary import is_unstated, sex_of, years_of
 from corvet.ingest import columns
 from corvet.ingest.echo_tables import FINDINGS, is_echo
-from corvet.ingest.pending_rows import Claim, Parsed
-from corvet.io.tables import Table, has_columns, name_key, read_table
+from corvet.ingest.pending_rows import Parsed
+from corvet.io.images.sorting import species_of_breed
+from corvet.io.tables import Table, has_columns, name_key, quoted, read_table
 from corvet.study.inbox_file import InboxFile
+from corvet.study.store_schema import NewRow
 from corvet.util.documents import Document
 
-LASTING = ("breed", "sex", "birth_date")
-OF_THE_DAY = ("date", "radiograph_date", "age", *columns.WEIGHTS)
+OF_THE_PATIENT = ("species", "breed", "sex", "birth_date")
+OF_THE_VISIT = ("age", *columns.WEIGHTS)
+OF_THE_FILM = ("date", "radiograph_date", "view", "body_part", "identity")
 NUMBERED_IMAGE = re.compile(r"(image|file|filename|film|radiograph|xray)\d+")
 
 
@@ -22,78 +27,127 @@ class Description(Document):
     """One row. It stays in the private store."""
 
     patient: str = ""
+    identity: str = ""
     traits: Traits = Traits()
     born: datetime.date | None = None
+    stated: Stated = Stated()
 
 
 def describes_patients(path: Path) -> bool:
-    return _key_of(path) is not None
-
-
-def _key_of(path: Path) -> list[str] | None:
-    """The column that its rows are of, and one more that tells its sheet from others."""
-    said = ("image_1", *LASTING, *(() if is_echo(path) else OF_THE_DAY[2:]))
-    pairs = [["image", name] for name in ("patient", *LASTING, *OF_THE_DAY)]
-    pairs += [["patient", name] for name in said]
-    return next((pair for pair in pairs if has_columns(path, pair)), None)
+    return _key_columns(path) is not None
 
 
 def parse_films(path: Path, file: InboxFile) -> Parsed:
-    """A row a film; or a row a patient, with the films in image_1, image_2 and so on."""
+    """Read a row a film, or a row a patient with the films in image_1, image_2 and so on."""
     if not (table := _table(path)):
         return Parsed()
-    wide = [name for name in table.columns if NUMBERED_IMAGE.fullmatch(name_key(name))]
-    names = ["image"] if "image" in table else wide
-    return _claims(table, file, [columns.cells(table, name) for name in names])
+    numbered = [name for name in table.columns if NUMBERED_IMAGE.fullmatch(name_key(name))]
+    names = ["image"] if "image" in table else numbered
+    return _parse(table, file, [columns.cells(table, name) for name in names], of_films=True)
 
 
 def parse_patients(path: Path, file: InboxFile) -> Parsed:
-    """A row a patient, who is known by the tags or by another table."""
+    """Read a row a patient or a visit. The tags or another table say which films are theirs."""
     if not (table := _table(path)) or "image" in table or "image_1" in table:
         return Parsed()
-    return _claims(table, file, [columns.patient_ids(table)])
+    return _parse(table, file, [columns.patient_ids(table)], of_films=False)
+
+
+def _key_columns(path: Path) -> list[str] | None:
+    """The column that the rows are of, and one more that tells their sheet from other sheets."""
+    pairs = [["image", name] for name in ("patient", *OF_THE_PATIENT, *OF_THE_VISIT, *OF_THE_FILM)]
+    pairs += [["patient", name] for name in ("image_1", *OF_THE_PATIENT)]
+    if not is_echo(path):
+        pairs += [["patient", name] for name in OF_THE_VISIT]
+    return next((pair for pair in pairs if has_columns(path, pair)), None)
 
 
 def _table(path: Path) -> Table | None:
-    optional = ["patient", "site", *LASTING, *OF_THE_DAY]
-    return read_table(path, columns=key, optional=optional) if (key := _key_of(path)) else None
+    if not (key := _key_columns(path)):
+        return None
+    optional = ["patient", "site", "echo_date", *OF_THE_PATIENT, *OF_THE_VISIT, *OF_THE_FILM]
+    return read_table(path, columns=key, optional=optional)
 
 
-def _claims(table: Table, file: InboxFile, references: list[list[str]]) -> Parsed:
-    if not references:
-        return Parsed()
+def _parse(table: Table, file: InboxFile, references: list[list[str]], *, of_films: bool) -> Parsed:
     parsed, faults = Parsed(), dict[int, str]()
-    rows = list(zip(columns.sites(table, file), _descriptions(table, faults, parsed), strict=True))
-    claims = (
-        Claim(reference, site, one.model_dump_json())
+    if not references:
+        return parsed
+    descriptions = _descriptions(table, faults, parsed.notes, of_films=of_films)
+    sites = columns.sites(table, file)
+    rows = (
+        NewRow(reference, site, description.model_dump_json(exclude_defaults=True))
         for column in references
-        for reference, (site, one) in zip(column, rows, strict=True)
-        if reference and one != Description()
+        for reference, site, description in zip(column, sites, descriptions, strict=True)
+        if reference and description != Description()
     )
-    parsed.claims, parsed.refusals = list(dict.fromkeys(claims)), list(faults.values())
+    parsed.rows, parsed.refusals = list(dict.fromkeys(rows)), list(faults.values())
     return parsed
 
 
-def _descriptions(table: Table, faults: dict[int, str], parsed: Parsed) -> list[Description]:
-    def dates(column: str) -> list[datetime.date | None]:
-        return table.dates(column, faults=faults) if column in table else [None] * len(table)
+def _descriptions(
+    table: Table, faults: dict[int, str], notes: list[str], *, of_films: bool
+) -> list[Description]:
+    def dates(*names: str) -> list[datetime.date | None]:
+        column = next((name for name in names if name in table), None)
+        return table.dates(column, faults=faults) if column else [None] * len(table)
 
-    # In a table of echo findings, a plain date is the echo's.
-    of_echo = any(name in table for name in FINDINGS)
-    days = dates("radiograph_date" if "radiograph_date" in table or of_echo else "date")
-    sexes, weights = columns.cells(table, "sex"), columns.weights(table, faults, parsed.notes)
-    each = zip(days, _ages(table, faults), sexes, weights, columns.breeds(table), strict=True)
-    traits = [
-        Traits(date=day, age_years=age, sex=sex_of(sex), weight_kg=plausible(kg, WEIGHTS), breed=b)
-        for day, age, sex, kg, b in each
+    # The date of an echo is no film's date, but it does tell which visit a weight is of.
+    if not any(name in table for name in FINDINGS):
+        days = dates("radiograph_date", "date")
+    elif of_films:
+        days = dates("radiograph_date")
+    else:
+        days = dates("radiograph_date", "echo_date", "date")
+    ages, births = _ages(table, faults), dates("birth_date")
+    weights, breeds = columns.weights(table, faults, notes), columns.breeds(table)
+    sexes, identities = columns.cells(table, "sex"), columns.cells(table, "identity")
+    stated = _stated(table, notes, of_films=of_films)
+    return [
+        Description(
+            patient=patient,
+            identity=plain_name(identities[row]),
+            traits=Traits(
+                date=days[row],
+                age_years=ages[row],
+                sex=sex_of(sexes[row]),
+                weight_kg=plausible(weights[row], WEIGHTS),
+                breed=breeds[row],
+            ),
+            born=births[row],
+            stated=stated[row],
+        )
+        for row, patient in enumerate(columns.patient_ids(table))
     ]
-    rows = zip(columns.patient_ids(table), traits, dates("birth_date"), strict=True)
-    return [Description(patient=name, traits=t, born=born) for name, t, born in rows]
+
+
+def _stated(table: Table, notes: list[str], *, of_films: bool) -> list[Stated]:
+    breeds = columns.cells(table, "breed")
+    cat_breeds = {breed for breed in set(breeds) if species_of_breed(breed) == {"cat"}}
+    species = [
+        given or (breed if breed in cat_breeds else "")
+        for given, breed in zip(columns.cells(table, "species"), breeds, strict=True)
+    ]
+    if not of_films:
+        return [Stated(species=name) for name in species]
+    views, parts = columns.cells(table, "view"), columns.cells(table, "body_part")
+    for view in sorted(set(views)):
+        if not (is_unstated(view) or views_in(view, only_a_view=True)):
+            advice = "Write right lateral, left lateral, lateral, VD or DV"
+            notes.append(f"the view {quoted(view)} is not known, so it is not used. {advice}")
+    for part in sorted(set(parts)):
+        if not (is_unstated(part) or body_parts_in(part)):
+            notes.append(f"the body part {quoted(part)} is not known. Write thorax or abdomen, say")
+    return [
+        Stated(species=name, view=view, body_part=part)
+        for name, view, part in zip(species, views, parts, strict=True)
+    ]
 
 
 def _ages(table: Table, faults: dict[int, str]) -> list[float | None]:
-    ages = [plausible(years_of(cell), AGES) for cell in columns.cells(table, "age")]
-    for row, (cell, age) in enumerate(zip(columns.cells(table, "age"), ages, strict=True)):
-        if cell and age is None:
+    ages = []
+    for row, cell in enumerate(columns.cells(table, "age")):
+        ages.append(plausible(years_of(cell), AGES))
+        if cell and ages[-1] is None:
             faults[row] = table.fault(row, "age", "is not an age. Write 7, or 7y 3m").reason
     return ages

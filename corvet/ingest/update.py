@@ -1,159 +1,170 @@
-"""Take the inbox's images into the study, and give each a patient and a split for good."""
+"""Bring the manifest up to date with the inbox."""
 
-from collections import defaultdict
-from typing import get_args
+from collections.abc import Iterable
+from functools import cache
 
-from corvet.domain.manifest import UNSEEN, Entry, Manifest, Split, Withdrawn
+from corvet.domain.manifest import Manifest, Withdrawn
 from corvet.domain.near_copies import twins
+from corvet.domain.radiograph import Radiograph, Split
+from corvet.domain.read import Read
 from corvet.domain.splits import Splits
 from corvet.errors import Note, Problem
-from corvet.ingest import pending_rows as claims
-from corvet.ingest.films import Outcome, Refusal, exclusions, record_sources, take_in
-from corvet.ingest.inbox import listing
+from corvet.ingest.evidence import Evidence
+from corvet.ingest.films import Arrivals, LeftOut, TakenIn, exclusions
+from corvet.ingest.patient_ids import GivenIds
 from corvet.ingest.patient_tables import parse_films, parse_patients
-from corvet.ingest.patients import Roster
+from corvet.ingest.patients import Identification
+from corvet.ingest.pending_rows import match_rows, submit_rows
+from corvet.ingest.placing import place_films
+from corvet.ingest.redo import redo_films
+from corvet.ingest.sorting import Sorter
+from corvet.ingest.visits import rows_by_patient, with_traits
 from corvet.io.images.quality import FLAWS
-from corvet.io.images.storage import Stored
-from corvet.stats.draws import hash_draw
-from corvet.study.erasure import forget
+from corvet.study.erasure import erase_films
 from corvet.study.folder import Study
-from corvet.study.inbox_file import InboxFile
 from corvet.study.key import Key
-from corvet.study.read_log import Ledger
-from corvet.study.store import Store, open_store, replace_problems
+from corvet.study.read_log import ReadLog
+from corvet.study.store import Store, open_store
 
 MOST_TWINS = 4  # of an image, which is enough to link a crowd
-WITHDRAWN = Refusal(cause="withdrawn", reason="its patient was withdrawn. Delete the file")
+WITHDRAWN = "its patient was withdrawn. Delete the file"
 STILL_HERE = "is now known to be a withdrawn patient's. Use `corvet withdraw` on this id"
-# Where a patient is given several splits, the one furthest from training wins.
-distance_from_training = get_args(Split).index
 
 
 def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
-    earlier = Manifest.load(study.manifest)
-    key, gone = Key(study, earlier), earlier.withdrawn | Withdrawn.load(study.withdrawn)
-    earlier = earlier.without(gone.images)
     study.images.mkdir(parents=True, exist_ok=True)
     with open_store(study) as store:
-        files = listing(store)
-        outcomes = take_in(study, store, key, [file for file in files if file.is_image])
-        record_sources(store, outcomes)
-        stored = {file: one for file, one in outcomes.items() if isinstance(one, Stored)}
-        new = {one.image: one for one in stored.values() if one.image not in earlier.images}
-        entries = earlier.images | _new_entries(new, earlier, gone)
-        problems = _take_tables(study, store, [file for file in files if file.is_table], entries)
-        roster = Roster(
-            store, key, earlier.model_copy(update={"images": entries, "withdrawn": gone})
-        )
-        tagged = {one.image: one.tags.traits for one in reversed(stored.values()) if one.tags}
-        entries = roster.placed(tagged, trust_ids="patient" not in study.params.ingest.ignore_tags)
-        covered = {image for image, entry in entries.items() if gone.covers(image, entry)}
-        # One that is already here may have reads, and the link may be a slip, so a person decides.
-        problems += [Problem(image, STILL_HERE) for image in sorted(covered - new.keys())]
-        if unwanted := covered & new.keys():
-            gone |= Withdrawn(images={image: entries[image].imprint for image in unwanted})
-            gone.save(study.withdrawn)
-        outcomes |= {file: WITHDRAWN for file, one in stored.items() if one.image in unwanted}
-        forget(study, store, gone.images)
-        kept = {image: entry for image, entry in entries.items() if image not in unwanted}
-        entries = _with_splits(study, kept, earlier, stored)
-        entries |= _rejoin(study, store, Manifest(images=entries, withdrawn=gone))
-        problems += [*roster.problems, *_remarks(outcomes, entries)]
-        unsearched = Manifest(images=entries).unsearched
-        if unsearched and study.params.ingest.blank_text:
-            note = f"{unsearched} images came while blank_text was off, and keep any burnt-in text"
-            problems.append(Note(study.params_file.name, note))
-        replace_problems(store, "ingest", problems)
-        manifest = Manifest(
-            key_check=key.check,
-            images=dict(sorted(entries.items())),
-            tagged_sites=sorted(roster.tagged_sites),
-            excluded=exclusions(store, earlier.excluded),
-            withdrawn=gone,
-        )
+        ingestion = Ingestion(study, store)
+        manifest = ingestion.run()
+        store.replace_problems("ingest", ingestion.problems)
     manifest.save(study.manifest, indent=None)
-    return manifest, problems
+    return manifest, ingestion.problems
 
 
-def _new_entries(new: dict[str, Stored], earlier: Manifest, gone: Withdrawn) -> dict[str, Entry]:
-    known = {image: entry.imprint for image, entry in earlier.images.items()} | gone.images
-    found = twins({image: one.imprint for image, one in new.items()}, known)
-    return {
-        image: Entry(
-            **one.model_dump(exclude={"image", "tags"}),
-            split="train",
-            patient=image,
-            twins=tuple(sorted(found.get(image, ()))[:MOST_TWINS]),
+class Ingestion:
+    def __init__(self, study: Study, store: Store) -> None:
+        self._study, self._store = study, store
+        earlier = Manifest.load(study.manifest)
+        self._key = Key(study, earlier)
+        self._withdrawn = earlier.withdrawn | Withdrawn.load(study.withdrawn)
+        self._earlier = earlier.without(self._withdrawn.images)
+        self._arrivals = Arrivals(study, store, self._key, self._earlier)
+        self._sorter = Sorter(study, self._key)
+        self._tagged_sites = set(earlier.tagged_sites)
+        self.problems: list[Problem] = []
+
+    def run(self) -> Manifest:
+        study, store, arrivals = self._study, self._store, self._arrivals
+        tables = [file for file in store.inbox() if file.is_table]
+        self.problems += submit_rows(study, store, "film", tables, parse_films)
+        self.problems += submit_rows(study, store, "patient", tables, parse_patients)
+        arrivals.take_in()
+        self._sorter.reconsider(store, arrivals)
+        films, notes = redo_films(study, store, arrivals, self._earlier.stored, self._marked_films)
+        films = films | self._new_films()
+        self.problems += notes + match_rows(store, "film", films)
+        films = self._without_withdrawn(self._described(films))
+        given: dict[str, set[Split]] = {
+            i: set() for i in films.keys() - self._earlier.stored.keys()
+        }
+        for file in arrivals.files:
+            outcome = arrivals.outcomes[file.content]
+            if isinstance(outcome, TakenIn) and outcome.image in given and file.split:
+                given[outcome.image].add(file.split)
+        used = cache(self._used_films)
+        films = place_films(films, given, test_share=study.params.ingest.test_share, used=used)
+        self._note_files(films)
+        return self._manifest(films)
+
+    def _new_films(self) -> dict[str, Radiograph]:
+        outcomes = (self._arrivals.outcomes[file.content] for file in self._arrivals.files)
+        stored = self._earlier.stored
+        new = {o.image: o for o in outcomes if isinstance(o, TakenIn) and o.image not in stored}
+        known = {image: film.perceptual_hash for image, film in stored.items()}
+        hashes = {image: outcome.perceptual_hash for image, outcome in new.items()}
+        copies = twins(hashes, known | self._withdrawn.images)
+        return {
+            image: Radiograph(
+                **outcome.model_dump(exclude={"image", "tags"}),
+                id=image,
+                split="train",
+                patient=image,
+                twins=tuple(sorted(copies.get(image, ()))[:MOST_TWINS]),
+            )
+            for image, outcome in new.items()
+        }
+
+    def _described(self, films: dict[str, Radiograph]) -> dict[str, Radiograph]:
+        """Give each film its patient, its traits and its view."""
+        key, store = self._key, self._store
+        evidence = Evidence(store, self._arrivals.outcomes, films)
+        given = GivenIds(key, self._draft(films), evidence, self._study.params.ingest)
+        self._tagged_sites = given.tagged_sites
+        identification = Identification(key, store, self._draft(films), evidence, given)
+        identified = identification.identified()
+        patient_rows, unmatched = rows_by_patient(key, store, self._draft(identified))
+        described, notes = with_traits(key, identified, films, evidence, patient_rows)
+        described = self._sorter.sort_stored(described, evidence, patient_rows)
+        self.problems += identification.notes + unmatched + notes + self._sorter.problems
+        return described
+
+    def _draft(self, films: dict[str, Radiograph]) -> Manifest:
+        sites = sorted(self._tagged_sites)
+        return Manifest(images=films, tagged_sites=sites, withdrawn=self._withdrawn)
+
+    def _without_withdrawn(self, films: dict[str, Radiograph]) -> dict[str, Radiograph]:
+        covered = {image for image, film in films.items() if self._withdrawn.covers(film)}
+        # One that is already here may have reads, and the link may be a slip, so a person decides.
+        earlier = covered & self._earlier.stored.keys()
+        self.problems += [Problem(image, STILL_HERE) for image in sorted(earlier)]
+        if new := covered - earlier:
+            self._withdrawn |= Withdrawn(images={i: films[i].perceptual_hash for i in new})
+            self._withdrawn.save(self._study.withdrawn)
+        erase_films(self._study, self._store, self._withdrawn.images)
+        return {image: film for image, film in films.items() if image not in new}
+
+    def _reads(self) -> Iterable[Read]:
+        return ReadLog(self._study, self._store, self._withdrawn).reads.values()
+
+    def _marked_films(self) -> set[str]:
+        return {read.image for read in self._reads() if not read.rejected}
+
+    def _used_films(self) -> set[str]:
+        """The films that someone has read, or that a model may have learnt from unread."""
+        return {read.image for read in self._reads()} | Splits.load(
+            self._study.splits
+        ).images.keys()
+
+    def _note_files(self, films: dict[str, Radiograph]) -> None:
+        """Say what became of the last version of each file, unless sorting has said it."""
+        for origin, file in {file.origin: file for file in self._arrivals.files}.items():
+            outcome = self._arrivals.outcomes[file.content]
+            if isinstance(outcome, LeftOut):
+                if not outcome.tags:
+                    self.problems.append(Problem(origin, outcome.reason))
+                continue
+            if not (film := films.get(outcome.image)):
+                self.problems.append(Problem(origin, WITHDRAWN))
+                continue
+            if file.split not in (None, film.split):
+                note = f"given as {file.split}, but its patient is in {film.split} and stays there"
+                self.problems.append(Note(origin, note))
+            if outcome.flaws:
+                note = f"kept, though it is {' and '.join(FLAWS[flaw] for flaw in outcome.flaws)}"
+                self.problems.append(Note(origin, note))
+
+    def _manifest(self, films: dict[str, Radiograph]) -> Manifest:
+        earlier = self._earlier.excluded
+        of_files = {mark: cause for mark, cause in earlier.items() if not mark.startswith("i")}
+        excluded = exclusions(self._store.sources(), of_files)
+        excluded |= {image: film.set_aside for image, film in films.items() if film.set_aside}
+        in_order = sorted(films.items())
+        return Manifest(
+            key_check=self._key.check,
+            images={image: film for image, film in in_order if not film.set_aside},
+            set_aside={image: film for image, film in in_order if film.set_aside},
+            preferred_side=self._study.params.ingest.side,
+            tagged_sites=sorted(self._tagged_sites),
+            excluded=dict(sorted(excluded.items())),
+            withdrawn=self._withdrawn,
         )
-        for image, one in new.items()
-    }
-
-
-def _take_tables(
-    study: Study, store: Store, tables: list[InboxFile], entries: dict[str, Entry]
-) -> list[Problem]:
-    problems = claims.submit(study, store, "film", tables, parse_films)
-    problems += claims.submit(study, store, "patient", tables, parse_patients)
-    return problems + claims.settle(store, "film", entries)
-
-
-def _with_splits(
-    study: Study, entries: dict[str, Entry], earlier: Manifest, stored: dict[InboxFile, Stored]
-) -> dict[str, Entry]:
-    placed: dict[str, set[Split]] = defaultdict(set)
-    given: dict[str, set[Split]] = defaultdict(set)
-    for image, entry in earlier.images.items():
-        placed[entries[image].patient].add(entry.split)
-    new = {image: entry for image, entry in entries.items() if image not in earlier.images}
-    for file, one in stored.items():
-        if file.split and one.image in new:
-            given[new[one.image].patient].add(file.split)
-    for image, entry in new.items():
-        drawn = hash_draw("test", entry.patient) < study.params.ingest.test_share
-        split = _choose(placed[entry.patient], given[entry.patient], drawn)
-        new[image] = entry.model_copy(update={"split": split})
-    return entries | new
-
-
-def _remarks(outcomes: dict[InboxFile, Outcome], entries: dict[str, Entry]) -> list[Problem]:
-    """Of each file's last version."""
-    found = []
-    for origin, (file, one) in {f.origin: (f, one) for f, one in outcomes.items()}.items():
-        if isinstance(one, Refusal):
-            advice = f". If the tag is wrong, add {one.cause} to ingest.ignore_tags"
-            found.append(Problem(origin, one.reason + advice * bool(one.under)))
-            continue
-        if file.split not in (None, kept := entries[one.image].split):
-            note = f"given as {file.split}, but its patient is in {kept} and stays there"
-            found.append(Note(origin, note))
-        if one.flaws:
-            note = f"kept, though it is {' and '.join(FLAWS[flaw] for flaw in one.flaws)}"
-            found.append(Note(origin, note))
-    return found
-
-
-def _rejoin(study: Study, store: Store, manifest: Manifest) -> dict[str, Entry]:
-    """Films found to be a test patient's join them, unless a model may have learnt from one."""
-    strays = []
-    for images in manifest.patients().values():
-        splits = {manifest.images[image].split for image in images}
-        if len(unseen := splits.intersection(UNSEEN)) == 1 and splits != unseen:
-            strays.append((unseen.pop(), list(filter(manifest.learnable, images))))
-    if not strays:
-        return {}
-    read = {one.image for one in Ledger(study, store, manifest.withdrawn).reads.values()}
-    read |= Splits.load(study.splits).images.keys()
-    return {
-        image: manifest.images[image].model_copy(update={"split": split})
-        for split, images in strays
-        if read.isdisjoint(images)
-        for image in images
-    }
-
-
-def _choose(placed: set[Split], given: set[Split], drawn_for_test: bool) -> Split:
-    """A new image follows its patient. One given as unseen is never learnt from, even so."""
-    choices = placed.intersection(UNSEEN) or given.intersection(UNSEEN) or placed or given
-    if choices:
-        return max(choices, key=distance_from_training)
-    return "test" if drawn_for_test else "train"

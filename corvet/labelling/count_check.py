@@ -15,7 +15,6 @@ from corvet.study.folder import Study
 from corvet.study.starter_use import starter_digest
 from corvet.util.arrays import Points
 from corvet.util.files import digest
-from corvet.util.source_hash import code_digest
 
 if TYPE_CHECKING:
     from corvet.inference.counting import Count, DiscFinder
@@ -49,7 +48,7 @@ class CountCheck:
     def fingerprint(self) -> str:
         """Of all that an answer depends on, besides the read and its film."""
         protocol = self._protocol.model_dump_json(include={"spine", "landmarks"})
-        return digest(starter_digest(self._study), code_digest(__name__), protocol)[:32]
+        return digest(starter_digest(self._study), self._study.code_digest(__name__), protocol)[:32]
 
     @cached_property
     def finder(self) -> DiscFinder:

@@ -7,16 +7,16 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
-from corvet.domain.label import Labels
-from corvet.domain.manifest import Manifest
+from corvet.domain.cohort import Cohort
 from corvet.domain.read import Drawing, Reads, opinions
 from corvet.errors import CorvetError
 from corvet.io.annotations.detect import WRITERS
 from corvet.io.annotations.sheets import Export
-from corvet.labelling.prelabels import Prelabels
-from corvet.labelling.provenance import handout, record_offers
-from corvet.labelling.tasks import kept_blind
+from corvet.labelling.plan import load_plan
+from corvet.labelling.provenance import handout, record_handouts
 from corvet.study.folder import Study
+from corvet.study.records import load_cohort
+from corvet.study.store import open_store
 
 What = Literal["reads", "labels", "prelabels"]
 Drawings = dict[str, Drawing]
@@ -26,9 +26,8 @@ def export(study: Study, folder: Path, *, what: What, form: str) -> int:
     """All or nothing. Returns the number of films."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise CorvetError(f"{folder} is not empty. Name a new folder.")
-    manifest = Manifest.load(study.manifest)
-    groups: dict[str, Drawings]
-    groups = _by_reader(study) if what == "reads" else {what: _to_hand_out(study, manifest, what)}
+    cohort = load_cohort(study)
+    groups = {"reads": _by_reader, "labels": _labels, "prelabels": _prelabels}[what](study, cohort)
     if not (films := {image for drawings in groups.values() for image in drawings}):
         raise CorvetError(f"The study has no {what} to export. See `corvet status`.")
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -38,7 +37,7 @@ def export(study: Study, folder: Path, *, what: What, form: str) -> int:
             exports = [
                 Export(
                     f"../images/{image}.png",
-                    manifest.images[image].shape,
+                    cohort.radiographs[image].shape,
                     drawn,
                     what == "prelabels" and drawn != Drawing(),
                 )
@@ -50,16 +49,18 @@ def export(study: Study, folder: Path, *, what: What, form: str) -> int:
         for image in films:
             shutil.copyfile(study.image(image), draft / "images" / f"{image}.png")
         if offered := {i: drawn for i, drawn in groups.get(what, {}).items() if drawn != Drawing()}:
-            record_offers(study, offered.values(), exported=offered)
+            with open_store(study) as store:
+                record_handouts(store, offered.values(), exported=offered)
         draft.replace(folder)
     return len(films)
 
 
-def _by_reader(study: Study) -> dict[str, Drawings]:
-    reads, groups = Reads.load(study.reads).reads, defaultdict[str, Drawings](dict)
+def _by_reader(study: Study, cohort: Cohort) -> dict[str, Drawings]:
+    reads = [read for read in Reads.load(study.reads).reads if read.image in cohort.radiographs]
+    groups: dict[str, Drawings] = defaultdict(dict)
     folders: dict[str, str] = {}
-    for kind in study.protocol.kinds:
-        for read in opinions(reads, study.protocol.only(kind), first=False):
+    for task in study.tasks:
+        for read in opinions(reads, task.protocol, first=False):
             if read.reader not in folders:
                 name = "reader-" + re.sub(r"[^\w@-]+", "_", read.reader)[:50]
                 folders[read.reader] = f"{name}.{len(folders)}" if name in groups else name
@@ -67,20 +68,23 @@ def _by_reader(study: Study) -> dict[str, Drawings]:
     return groups
 
 
-def _to_hand_out(study: Study, manifest: Manifest, what: What) -> Drawings:
-    """Undisputed labels; or every unread film, with its pre-label where it has one."""
-    labels, drawings = Labels.load(study.labels), Drawings()
-    prelabels = Prelabels.load(study.prelabels)
-    for kind in labels.kinds(study.protocol):
-        own, proposals = labels.of(kind), prelabels.of(kind).images
-        blind = kept_blind(study, manifest.without(labels.rejected), own)
-        proposals = {image: drawn for image, drawn in proposals.items() if image not in blind}
-        for image, entry in manifest.without(labels.rejected).images.items():
-            if what == "labels" and image in own and not own[image].disputed:
-                _add(drawings, image, own[image])
-            elif what == "prelabels" and image not in own and entry.split != "external":
-                _add(drawings, image, handout(proposals.get(image, Drawing())))
-    return drawings
+def _labels(study: Study, cohort: Cohort) -> dict[str, Drawings]:
+    drawings = Drawings()
+    for task in study.tasks:
+        for image, label in cohort.labels_of(task.kind).items():
+            if not label.disputed:
+                _add(drawings, image, label)
+    return {"labels": drawings}
+
+
+def _prelabels(study: Study, cohort: Cohort) -> dict[str, Drawings]:
+    """Every film that awaits a first read, with its pre-label unless it is to be read blind."""
+    drawings, plan = Drawings(), load_plan(study, cohort)
+    for task in cohort.labels.begun(study.tasks):
+        for need in plan.needs(task.kind):
+            if need.reason in ("first", "anew"):
+                _add(drawings, need.image, handout(need.prelabel or Drawing()))
+    return {"prelabels": drawings}
 
 
 def _add(drawings: Drawings, image: str, more: Drawing) -> None:

@@ -1,37 +1,42 @@
 """The readers' work on regions: a list of tasks, and a labelme file for each pre-label."""
 
 import os
+from collections.abc import Mapping
 
-from corvet.domain.manifest import Manifest
+from corvet.domain.cohort import Cohort
+from corvet.domain.read import Drawing
 from corvet.io.annotations.labelme import SUFFIX, encode
 from corvet.io.annotations.sheets import Export
 from corvet.io.tables import write_table
-from corvet.labelling.prelabels import Proposals
+from corvet.labelling.instructions import Instruction
+from corvet.labelling.proposals import Proposals
 from corvet.labelling.provenance import handout
-from corvet.labelling.tasks import Task
 from corvet.study.folder import Study
 from corvet.util.files import write_atomically
 
 
 def write_outline_sheets(
-    study: Study, manifest: Manifest, tasks: list[Task], earlier: Proposals, now: Proposals
+    study: Study,
+    cohort: Cohort,
+    todo: list[Instruction],
+    names: Mapping[str, str],
+    earlier: Proposals,
 ) -> None:
     """A file that a reader has edited is never replaced or removed."""
+    films = cohort.manifest.stored
 
-    def content(image: str, proposals: Proposals) -> bytes | None:
-        if image not in proposals.images or image not in manifest.images:
-            return None
-        drawn, entry = handout(proposals.images[image]), manifest.images[image]
+    def content(image: str, proposal: Drawing) -> bytes:
         film = os.path.relpath(study.image(image), study.outline_files)
-        return encode(Export(film, entry.shape, drawn, prelabel=True))
+        return encode(Export(film, films[image].shape, handout(proposal), prelabel=True))
 
     for path in list(study.outline_files.glob(f"*{SUFFIX}")):
-        if path.read_bytes() == content(path.stem, earlier):
+        proposal = earlier.images.get(path.stem) if path.stem in films else None
+        if proposal and path.read_bytes() == content(path.stem, proposal):
             path.unlink()
-    for image in (task.image for task in tasks if task.proposal):
-        study.outline_files.mkdir(exist_ok=True)
-        if not (path := study.outline_files / f"{image}{SUFFIX}").exists():
-            write_atomically(path, content(image, now) or b"")
+    for need, _ in todo:
+        path = study.outline_files / f"{need.image}{SUFFIX}"
+        if need.prelabel and not path.exists():
+            write_atomically(path, content(need.image, need.prelabel))
     study.outline_tasks.unlink(missing_ok=True)
-    if tasks:
-        write_table(study.outline_tasks, Task._fields[:3], [task[:3] for task in tasks])
+    if rows := [(need.image, text, names.get(need.image)) for need, text in todo]:
+        write_table(study.outline_tasks, ("image", "task", "original"), rows)

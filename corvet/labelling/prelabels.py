@@ -1,14 +1,13 @@
-"""Pre-labels: a few-shot model's proposals for unread images. They are never labels."""
+"""Train a few-shot model on the labels so far, and have it propose marks for the unread films."""
 
 import shutil
-from collections.abc import Container, Mapping
 from pathlib import Path
 
-from corvet.domain.cases import TrainingSet, learnable_images, training_set, unread_images
-from corvet.domain.label import Label, Labels
-from corvet.domain.manifest import Manifest
+from corvet.domain.cases import TrainingSet
+from corvet.domain.cohort import Cohort
 from corvet.domain.protocol import Kind
 from corvet.domain.recipe import HeatmapRecipe
+from corvet.domain.task import Task
 from corvet.inference.card import CARD_FILE, REGIONS_FOLDER, ModelCard
 from corvet.inference.model import open_parts
 from corvet.inference.networks import Examination
@@ -17,59 +16,41 @@ from corvet.inference.prediction import Prediction
 from corvet.io.images.decode import decode
 from corvet.io.images.film import Film
 from corvet.labelling.priority import reading_order
-from corvet.study.folder import Study, make_private
+from corvet.labelling.proposals import Prelabels, Proposals
+from corvet.study.folder import OVERLAYS, Study, make_private
 from corvet.study.starter_use import starter_digest
-from corvet.training import in_study as learning
-from corvet.util.documents import Document, Record
+from corvet.training.in_study import fingerprint, learn
 from corvet.util.files import digest, write_atomically
 from corvet.util.parallel import spread
-from corvet.util.source_hash import code_digest
 
 FINGERPRINT_FILE = "fingerprint.txt"
-OVERLAYS: dict[Kind, str] = {"points": "overlays", "regions": "outline-overlays"}
 
 # With this many labels and nothing left to read, a few-shot model has no use.
 PAST_FEW_SHOT = 30
 
 
-class Proposals(Document):
-    model: str | None = None  # the fingerprint of what made them
-    images: dict[str, Prediction] = {}
-    reading_order: list[str] = []  # every unread image outside the test set, most useful first
-
-
-class Prelabels(Record):
+def refresh(study: Study, cohort: Cohort, earlier: Prelabels) -> Prelabels:
+    """Train only if the labels have changed, and look only at films that are new to the model."""
+    make_private(study.worksheets)
+    tasks = study.tasks
+    if not all(_starts_from_starter(study, task.kind) for task in tasks):
+        tasks = cohort.labels.begun(tasks)
+    # The first model that is trained takes the folder itself, and the second takes one inside it.
+    free = [study.prelabel_model, study.prelabel_model / REGIONS_FOLDER]
     kinds: dict[Kind, Proposals] = {}
-
-    def of(self, kind: Kind) -> Proposals:
-        return self.kinds.get(kind, Proposals())
-
-    def covers(self, image: str) -> bool:
-        return any(image in proposals.images for proposals in self.kinds.values())
-
-
-def refresh(study: Study, manifest: Manifest, labels: Labels, earlier: Prelabels) -> Prelabels:
-    """Train only if the labels have changed, and look only at images new to this model."""
-    folders, found = [study.prelabel_model, study.prelabel_model / REGIONS_FOLDER], {}
-    for kind in _kinds(study, labels):
-        found[kind] = _refresh(study, manifest, kind, labels.of(kind), earlier.of(kind), folders[0])
-        if found[kind].model and learnable_images(manifest, labels.of(kind)):
-            folders.pop(0)
-    if folders:
-        shutil.rmtree(folders[0], ignore_errors=True)
+    for task in tasks:
+        kinds[task.kind] = _refresh(study, cohort, task, earlier.of(task.kind), free[0])
+        if kinds[task.kind].model and cohort.learnable(task.kind):
+            free.pop(0)
+    if free:
+        shutil.rmtree(free[0], ignore_errors=True)
     study.prelabel_model.mkdir(parents=True, exist_ok=True)
-    prelabels = Prelabels(kinds=found)
+    prelabels = Prelabels(kinds=kinds)
     for kind, name in OVERLAYS.items():
-        _tidy(make_private(study.worksheets) / name, prelabels.of(kind).images)
+        for path in (study.worksheets / name).glob("*.jpg"):
+            if path.stem not in prelabels.of(kind).images:
+                path.unlink()
     return prelabels
-
-
-def _kinds(study: Study, labels: Labels) -> list[Kind]:
-    """Those that the study has or would begin with, and the others where the starter gives all."""
-    every = study.protocol.kinds
-    if all(_starts_from_starter(study, kind) for kind in every):
-        return every
-    return labels.kinds(study.protocol)
 
 
 def _starts_from_starter(study: Study, kind: Kind) -> bool:
@@ -78,72 +59,57 @@ def _starts_from_starter(study: Study, kind: Kind) -> bool:
 
 
 def _refresh(
-    study: Study,
-    manifest: Manifest,
-    kind: Kind,
-    labels: Mapping[str, Label],
-    earlier: Proposals,
-    folder: Path,
+    study: Study, cohort: Cohort, task: Task, earlier: Proposals, folder: Path
 ) -> Proposals:
-    unread = unread_images(manifest, labels)
-    offered = (
-        _for_self_training(folder, unread) if study.params.prelabeller(kind).self_training else []
-    )
-    labelled = training_set(learnable_images(manifest, labels), manifest, labels, unread=offered)
-    model = fingerprint = None
-    proposals = {}
+    kind, unread = task.kind, cohort.unread(task.kind)
+    self_trains = study.params.prelabeller(kind).self_training
+    offered = _for_self_training(folder, unread) if self_trains else []
+    labelled = cohort.training_set(kind, cohort.learnable(kind), unread=offered)
+    model, proposals = None, {}
     if labelled.labels and (unread or len(labelled.labels) < PAST_FEW_SHOT):
         model = _ensure_model(study, kind, labelled, folder)
     elif unread and _starts_from_starter(study, kind):
         model = digest(starter_digest(study), study.protocol.model_dump_json())
         folder = study.starter
     if model:
-        overlays = make_private(study.worksheets) / OVERLAYS[kind]
-        fingerprint = digest(model, code_digest(__name__))
-        kept = earlier.images if earlier.model == fingerprint else {}
-        new = [one for one in unread if one not in kept or not (overlays / f"{one}.jpg").exists()]
-        found = kept | _propose(study, manifest, new, kind, folder)
-        proposals = {image: found[image] for image in unread}
+        model = digest(model, study.code_digest(__name__))
+        kept = earlier.images if earlier.model == model else {}
+        new = [i for i in unread if i not in kept or not study.overlay(i, kind).exists()]
+        known = kept | _propose(study, cohort, new, task, folder)
+        proposals = {image: known[image] for image in unread}
     order = reading_order(study, unread, labelled.labels, proposals)
-    return Proposals(model=fingerprint, images=proposals, reading_order=order)
+    return Proposals(model=model, images=proposals, reading_order=order)
 
 
 def _for_self_training(folder: Path, unread: list[str]) -> list[str]:
-    """Those that the present model was offered come first, so that new ones do not undo it."""
+    """The films that the present model was offered come first, so new ones do not undo it."""
     used = set(ModelCard.load(folder).training.unread if (folder / CARD_FILE).exists() else ())
     return sorted(unread, key=lambda image: image not in used)
 
 
 def _ensure_model(study: Study, kind: Kind, labelled: TrainingSet, folder: Path) -> str:
     recipe, marker = study.params.prelabeller(kind), folder / FINGERPRINT_FILE
-    fingerprint = learning.fingerprint(study, labelled, recipe)
-    if not (marker.exists() and marker.read_text() == fingerprint):
+    wanted = fingerprint(study, labelled, recipe)
+    if not (marker.exists() and marker.read_text() == wanted):
         folder.mkdir(parents=True, exist_ok=True)
         for path in filter(Path.is_file, list(folder.iterdir())):  # the other kind's model stays
             path.unlink()
-        learning.learn(study, labelled, recipe, folder, name=f"prelabel_{kind}")
-        write_atomically(marker, fingerprint.encode())
-    return fingerprint
+        learn(study, labelled, recipe, folder, name=f"prelabel_{kind}")
+        write_atomically(marker, wanted.encode())
+    return wanted
 
 
 def _propose(
-    study: Study, manifest: Manifest, images: list[str], kind: Kind, folder: Path
+    study: Study, cohort: Cohort, images: list[str], task: Task, folder: Path
 ) -> dict[str, Prediction]:
-    (model,) = (part for part in open_parts(folder) if part.kind == kind)
-    protocol, overlays = study.protocol.only(kind), study.worksheets / OVERLAYS[kind]
-    overlays.mkdir(exist_ok=True)
+    (model,) = (part for part in open_parts(folder) if part.kind == task.kind)
+    (study.worksheets / OVERLAYS[task.kind]).mkdir(exist_ok=True)
 
     def propose(image: str) -> Prediction:
         pixels = decode(study.image(image)).pixels
-        exam, synthetic = Examination(Film(pixels)), manifest.images[image].synthetic
-        prediction = model.measure(exam, synthetic=synthetic).within(protocol)
-        (overlays / f"{image}.jpg").write_bytes(overlay(pixels, prediction, protocol))
+        exam, synthetic = Examination(Film(pixels)), cohort.radiographs[image].synthetic
+        prediction = model.measure(exam, synthetic=synthetic).within(task.protocol)
+        study.overlay(image, task.kind).write_bytes(overlay(pixels, prediction, task.protocol))
         return prediction
 
     return dict(zip(images, spread(propose, images, "Pre-labelling"), strict=True))
-
-
-def _tidy(overlays: Path, proposed: Container[str]) -> None:
-    for path in overlays.glob("*.jpg"):
-        if path.stem not in proposed:
-            path.unlink()

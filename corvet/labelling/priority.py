@@ -16,7 +16,7 @@ from corvet.util.arrays import Floats
 from corvet.util.files import write_atomically
 from corvet.util.parallel import spread
 
-SKETCH = 16  # pixels a side: enough for framing, build and exposure
+THUMBNAIL = 16  # pixels a side: enough for framing, build and exposure
 CONSIDERED = 1000  # of the unread images, and of the labelled; the work grows with its square
 CHOSEN = 100  # more than are read between two runs; the rest follow by doubt alone
 
@@ -32,13 +32,13 @@ def reading_order(
     candidates, known = ranked[:CONSIDERED], list(labelled)[:CONSIDERED]
     if not candidates:
         return []
-    kinds = [_sketches(study, candidates + known)]
+    features = [_thumbnails(study, candidates + known)]
     if proposals and proposals[candidates[0]].points:
         drawn = [proposals[image] for image in candidates] + [labelled[i] for i in known]
-        kinds.append(_shapes([in_order(one.points, study.protocol) for one in drawn]))
+        features.append(_shapes([in_order(drawing.points, study.protocol) for drawing in drawn]))
     picks = most_useful(
-        [kind[: len(candidates)] for kind in kinds],
-        [kind[len(candidates) :] for kind in kinds],
+        [feature[: len(candidates)] for feature in features],
+        [feature[len(candidates) :] for feature in features],
         np.array([doubt[image] for image in candidates]),
         count=CHOSEN,
     )
@@ -51,19 +51,21 @@ def _doubt(proposal: Prediction | None) -> float:
     return max(1 - proposal.confidence, 0.5 if proposal.flags else 0.01)
 
 
-def _sketches(study: Study, images: list[str]) -> Floats:
-    def sketch(image: str) -> Floats:
-        path = study.private / "sketches" / f"{image}.npy"
+def _thumbnails(study: Study, images: list[str]) -> Floats:
+    def thumbnail(image: str) -> Floats:
+        path = study.thumbnail(image)
         if not path.exists():
             grey, file = stretch(decode(study.image(image)).pixels), io.BytesIO()
-            np.save(file, cv2.resize(grey, (SKETCH, SKETCH), interpolation=cv2.INTER_AREA))
+            np.save(file, cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA))
             write_atomically(path, file.getvalue())
         small = np.load(path).ravel()
         return np.asarray((small - small.mean()) / (small.std() + 1))
 
-    return np.array(list(spread(sketch, images, "Choosing images to read")))
+    return np.array(list(spread(thumbnail, images, "Choosing images to read")))
 
 
 def _shapes(points: list[Floats]) -> Floats:
-    """Each laid on the last, which is a label if there is one, so that only the anatomy differs."""
-    return np.array([spaces.apply(spaces.align(one, points[-1]), one).ravel() for one in points])
+    """Lay each shape on the last, which is a label if there is one, so only the anatomy differs."""
+    return np.array(
+        [spaces.apply(spaces.align(shape, points[-1]), shape).ravel() for shape in points]
+    )

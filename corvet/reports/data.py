@@ -20,14 +20,22 @@ CAUSES = {
 }
 
 
-def data_section(census: CohortSummary) -> Markup:
-    groups = census.splits.values()
-    kinds = {
-        trait: list(dict.fromkeys(name for group in groups for name in getattr(group, trait)))
-        for trait in ("sex", "breed", "site")
-    }
-    return render(__file__, census=census, groups=groups, kinds=kinds, causes=CAUSES, flaws=FLAWS)
+def data_section(summary: CohortSummary) -> Markup:
+    groups = summary.splits.values()
+
+    def names(trait: str) -> list[str]:
+        return list(dict.fromkeys(name for group in groups for name in getattr(group, trait)))
+
+    return render(
+        __file__,
+        summary=summary,
+        groups=groups,
+        kinds={trait: names(trait) for trait in ("sex", "breed", "site")},
+        views=names("view"),
+        causes=CAUSES,
+        flaws=FLAWS,
+    )
 
 
-def write_data_report(path: Path, census: CohortSummary) -> None:
-    save_page(path, data_section(census), title="Data report", synthetic=census.synthetic)
+def write_data_report(path: Path, summary: CohortSummary) -> None:
+    save_page(path, data_section(summary), title="Data report", synthetic=summary.synthetic)

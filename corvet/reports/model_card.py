@@ -31,7 +31,7 @@ def write_documents(
             diagnosis=Diagnosis.load(release / DIAGNOSIS_FILE),
             lineage=lineage,
             answers=answers,
-            data=data_section(lineage.census.model_copy(update={"synthetic": False})),
+            data=data_section(lineage.summary.model_copy(update={"synthetic": False})),
             flags=FLAGS,
         )
         save_page(folder / name, body, title=f"{kind}: {title}", synthetic=synthetic)

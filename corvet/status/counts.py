@@ -1,19 +1,23 @@
-"""A study's counts. They are kept, as a large study's records take a second to parse."""
+"""A study's counts. They are kept, as a large study's records take seconds to parse."""
 
 from collections import Counter
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from corvet.errors import BadFileError
+from corvet.errors import BadFileError, CorvetError
 from corvet.study.folder import Study
 from corvet.util.documents import Record
 from corvet.util.files import digest, file_digest
-from corvet.util.source_hash import code_digest
+
+if TYPE_CHECKING:
+    from corvet.domain.cohort import Cohort
 
 
 class Counts(Record):
     of: str = ""  # a hash of the records and of the code that counted them
     images: int = 0
     patients: int = 0
+    visits: int = 0
     labelled: int = 0
     disputed: int = 0
     miscounted: int = 0  # of the disputed
@@ -23,50 +27,64 @@ class Counts(Record):
     synthetic: bool = False
     excluded: int = 0
     unread: int = 0
+    to_read: dict[str, int] = {}  # films, by the reading plan's reason
     read_twice: int = 0
     test_patients_read: int = 0
     can_learn: bool = False
 
 
-def tally(study: Study) -> Counts:
-    records, path = (study.manifest, study.labels, study.splits), study.private / "tally.json"
-    mark = digest(code_digest(__name__), *(file_digest(p) if p.exists() else "" for p in records))
+def study_counts(study: Study) -> Counts:
+    records = study.manifest, study.labels, study.splits, study.reads, study.params_file
+    contents = (file_digest(path) if path.exists() else "" for path in records)
+    mark, path = digest(study.code_digest(__name__), *contents), study.private / "tally.json"
     with suppress(BadFileError):
         if (kept := Counts.load(path)).of == mark:
             return kept
-    counted = _count(study, mark)
+    counts = _count(study, mark)
     with suppress(OSError):  # a full disk is when `status` is most wanted
-        counted.save(path)
-    return counted
+        counts.save(path)
+    return counts
 
 
 def _count(study: Study, mark: str) -> Counts:
-    from corvet.domain.label import Labels
-    from corvet.domain.manifest import Manifest
-    from corvet.domain.splits import Splits, linked_patients
+    from corvet.study.records import load_cohort
 
-    manifest, labels = Manifest.load(study.manifest), Labels.load(study.labels)
-    splits, done = Splits.load(study.splits), {*labels.images, *labels.rejected}
+    cohort = load_cohort(study)
+    films, labels = cohort.radiographs, cohort.labels
+    labelled = [films[image] for image in labels.images if image in films]
+    scored = [film for film in labelled if not all(lab.assisted for lab in labels.on(film.id))]
+    to_read = _to_read(study, cohort)
     return Counts(
         of=mark,
-        images=len(manifest.images),
-        patients=len(manifest.patients()),
-        labelled=len(labels.images),
+        images=len(films),
+        patients=len(cohort.patients),
+        visits=sum(len(patient.visits) for patient in cohort.patients.values()),
+        labelled=len(labelled),
         disputed=labels.disputed,
         miscounted=labels.miscounted,
         rejected=len(labels.rejected),
-        linked_patients=len(linked_patients(splits, manifest)),
-        splits=dict(sorted(Counter(splits.of(one, manifest) for one in manifest.images).items())),
-        synthetic=manifest.synthetic,
-        excluded=len(manifest.excluded),
-        unread=sum(one.split != "external" and i not in done for i, one in manifest.images.items()),
-        read_twice=sum(any(one.blind_reads > 1 for one in labels.on(i)) for i in labels.images),
-        test_patients_read=len(
-            {
-                e.patient
-                for i in labels.images
-                if (e := manifest.images.get(i)) and e.split == "test"
-            }
-        ),
-        can_learn=any(map(manifest.learnable, labels.images)),
+        linked_patients=len(cohort.linked),
+        splits=dict(sorted(Counter(map(cohort.split_of, films)).items())),
+        synthetic=cohort.manifest.synthetic,
+        excluded=len(cohort.manifest.excluded),
+        unread=to_read.get("first", 0),
+        to_read=to_read,
+        read_twice=sum(any(lab.blind_reads > 1 for lab in labels.on(f.id)) for f in labelled),
+        test_patients_read=len({film.patient for film in scored if film.split == "test"}),
+        can_learn=any(film.learnable for film in labelled),
     )
+
+
+def _to_read(study: Study, cohort: Cohort) -> dict[str, int]:
+    """Repeats are left out, since they fall due by the clock and these counts are kept."""
+    from corvet.labelling.plan import load_plan
+    from corvet.labelling.proposals import Prelabels
+
+    reasons: dict[str, str] = {}
+    with suppress(CorvetError):  # `status` reports settings that cannot be read.
+        plan = load_plan(study, cohort, Prelabels())
+        for task in cohort.labels.begun(study.tasks):
+            for need in plan.needs(task.kind):
+                if need.reason != "repeat":
+                    reasons.setdefault(need.image, need.reason)
+    return dict(Counter(reasons.values()))

@@ -10,6 +10,13 @@ from corvet.status.counts import Counts
 from corvet.study.folder import Study
 
 ADD_IMAGES = "Add radiographs with `corvet add FOLDER`, then use `corvet run`."
+TO_READ = {
+    "first": "unread",
+    "anew": "to read again in this audit round",
+    "second": "awaiting another blind read",
+    "recount": "to recount",
+    "dispute": "disputed",
+}
 
 
 def newest_worksheet(study: Study) -> Path | None:
@@ -27,6 +34,13 @@ def how_to_read(study: Study, *, first: bool) -> str:
         return "Add more radiographs with `corvet add`, then use `corvet run`."
     aim = "To make the first read" if first else "To read more"
     return "\n".join([f"{aim}, use `corvet review --reader NAME`, then `corvet run`.", *ways])
+
+
+def left_to_read(counts: Counts) -> list[str]:
+    parts = [
+        f"{counts.to_read[key]} {text}" for key, text in TO_READ.items() if key in counts.to_read
+    ]
+    return [f"Left to read: {', '.join(parts)}."] if parts else []
 
 
 def how_to_recount(counts: Counts) -> list[str]:
@@ -62,7 +76,7 @@ def after_release(
     if short:
         advice = "read more with `corvet review`, or try `corvet predict --model candidate`."
     return [
-        *(f"Drift in the last {drift.images} new images: {one}." for one in drifted),
+        *(f"Drift in the last {drift.images} new images: {finding}." for finding in drifted),
         f"Version {registration.version} of {registration.name} is the "
         + ("champion." if promoted else "candidate."),
         f"Reader audit: {verdict.outcome}. {' '.join(verdict.reasons)}",

@@ -2,32 +2,32 @@
 
 from corvet.audit.verdict import Verdict
 from corvet.registry.records import Registration
-from corvet.status.counts import tally
+from corvet.status.counts import study_counts
+from corvet.status.guidance import left_to_read
 from corvet.study.failure import last_failure
 from corvet.study.folder import Study
 
 
 def counts(study: Study) -> list[str]:
-    n = tally(study)
+    counted = study_counts(study)
+    images = "synthetic images" if counted.synthetic else "images"
     return [
-        f"{n.images} {'synthetic ' * n.synthetic}images of {n.patients} patients; "
-        f"{n.labelled} labelled, {n.excluded} files left out.",
+        f"{counted.images} {images} of {counted.patients} patients; "
+        f"{counted.labelled} labelled, {counted.excluded} files left out.",
         f"Reader audit: {Verdict.load(study.verdict).outcome}.",
     ]
 
 
 def news(study: Study, fault: str) -> dict[str, str]:
-    """By topic. A text stays the same for as long as there is nothing to add."""
-    found, failure, n = {}, last_failure(study), tally(study)
-    wanting = bool(n.labelled) and n.read_twice < min(study.params.gate.min_images, n.images // 2)
-    if n.unread or n.disputed or wanting:
-        text = f"{n.unread} images are unread, and {n.disputed} disputed."
-        found["Reviews are waiting"] = text + " The audit needs more second reads." * wanting
+    """A text for each topic, which stays the same for as long as there is nothing to add."""
+    texts, failure = {}, last_failure(study)
+    for text in left_to_read(study_counts(study)):
+        texts["Reviews are waiting"] = text
     verdict, registration = Verdict.load(study.verdict), Registration.load(study.registration)
     if fault and failure and failure.stage == "gate" and verdict.outcome == "failed":
-        found["The gate is closed"] = " ".join(verdict.reasons)
+        texts["The gate is closed"] = " ".join(verdict.reasons)
     elif fault:
-        found["The run failed"] = f"{fault} `corvet status` says why."
+        texts["The run failed"] = f"{fault} `corvet status` says why."
     elif not registration.skipped:
-        found["A candidate is ready"] = f"Version {registration.version} of {registration.name}."
-    return found
+        texts["A candidate is ready"] = f"Version {registration.version} of {registration.name}."
+    return texts

@@ -7,14 +7,14 @@ from corvet.errors import CorvetError, Problem
 from corvet.ingest.inbox import scan
 from corvet.registry.records import Registration
 from corvet.status import guidance
-from corvet.status.counts import Counts, tally
+from corvet.status.counts import Counts, study_counts
 from corvet.status.lost import lost_outputs
 from corvet.study.failure import last_failure
 from corvet.study.folder import Study
 from corvet.study.freshness import check_pulled, stale_stages
 from corvet.study.locks import is_running
 from corvet.study.stamps import stamps
-from corvet.study.store import open_store, problems
+from corvet.study.store import open_store
 from corvet.util.documents import Document
 
 State = Literal[
@@ -26,12 +26,14 @@ class Status(Document):
     state: State
     images: int
     patients: int
+    visits: int
     labelled: int
     disputed: int
     miscounted: int  # of the disputed
     rejected: int
     linked_patients: int
     splits: dict[str, int]
+    to_read: dict[str, int]  # films, by the reason that they need a reader
     synthetic: bool
     refused: list[Problem]
     notes: list[Problem]
@@ -39,18 +41,18 @@ class Status(Document):
 
 
 def status(study: Study) -> Status:
-    counts = tally(study)
+    counts = study_counts(study)
     try:
         state, advice = _state(study, counts)
     except CorvetError as error:
         state, advice = "failed", [str(error)]
     with open_store(study) as store:
-        found = problems(store)
+        problems = store.problems()
     return Status(
         state=state,
         **counts.model_dump(include=set(Status.model_fields)),
-        refused=[one for one in found if one.refused],
-        notes=[one for one in found if not one.refused],
+        refused=[problem for problem in problems if problem.refused],
+        notes=[problem for problem in problems if not problem.refused],
         next=advice,
     )
 
@@ -78,10 +80,10 @@ def _state(study: Study, counts: Counts) -> tuple[State, list[str]]:
         return "empty", [guidance.ADD_IMAGES]
     if stale:
         return "stale", [f"Use `corvet run`. Out of date: {', '.join(stale)}."]
-    recount = guidance.how_to_recount(counts)
+    to_read = [*guidance.left_to_read(counts), *guidance.how_to_recount(counts)]
     if not verdict.open:
         how = guidance.how_to_read(study, first=not counts.can_learn)
         short = guidance.still_to_read(study, counts)
-        return "awaiting_review", [*verdict.reasons, *recount, *short, how]
+        return "awaiting_review", [*verdict.reasons, *to_read, *short, how]
     registration = Registration.load(study.registration)
-    return "registered", [*recount, *guidance.after_release(study, verdict, registration, counts)]
+    return "registered", [*to_read, *guidance.after_release(study, verdict, registration, counts)]

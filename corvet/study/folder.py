@@ -7,17 +7,17 @@ from typing import Any
 
 from corvet.domain.protocol import Kind, Protocol
 from corvet.domain.recipe import preferring_starter
+from corvet.domain.task import SUFFIXES, Task
 from corvet.errors import BadFileError, CorvetError
 from corvet.inference.starter import STARTER_FOLDER, load_starter
 from corvet.io.protocols.load import load_protocol
 from corvet.study.params import Params
+from corvet.util.source_hash import code_digest
 
-RECIPE_SECTIONS: dict[str, Kind] = {
-    "prelabel": "points",
-    "train": "points",
-    "prelabel_regions": "regions",
-    "train_regions": "regions",
+RECIPE_SECTIONS = {
+    model + suffix: kind for kind, suffix in SUFFIXES.items() for model in ("prelabel", "train")
 }
+OVERLAYS: dict[Kind, str] = {"points": "overlays", "regions": "outline-overlays"}
 
 
 class Study:
@@ -53,7 +53,7 @@ class Study:
         self.release = self.root / "models" / "release"
 
         self.reports = self.root / "reports"
-        self.census = self.reports / "data.json"
+        self.summary = self.reports / "data.json"
         self.data_page = self.reports / "data.html"
         self.audit = self.reports / "agreement.json"
         self.audit_page = self.reports / "audit.html"
@@ -100,6 +100,13 @@ class Study:
     def protocol(self) -> Protocol:
         return load_protocol(self._written.protocol, folder=self.root)
 
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return Task.all_of(self.protocol)
+
+    def code_digest(self, module: str) -> str:
+        return code_digest(module, cache_file=self.private / "code.json")
+
     @property
     def starter(self) -> Path:
         """The folder of the starter model, whose disc finder the study counts with."""
@@ -114,7 +121,7 @@ class Study:
 
     def check(self) -> None:
         """Raise now, and not an hour into a run, if the settings or the protocol are wrong."""
-        judged = [self.protocol.only(kind).main_index for kind in self.protocol.kinds]
+        judged = [task.protocol.main_index for task in self.tasks]
         if unknown := self.params.promote.max_index_error.keys() - set(judged):
             reason = f"promote.max_index_error names {min(unknown)}. Use {' or '.join(judged)}"
             raise BadFileError(self.params_file, reason)
@@ -127,9 +134,20 @@ class Study:
     def image(self, image_id: str) -> Path:
         return self.images / f"{image_id}.png"
 
+    def thumbnail(self, image_id: str) -> Path:
+        return self.private / "sketches" / f"{image_id}.npy"
+
+    def overlay(self, image_id: str, kind: Kind) -> Path:
+        """Where a film's pre-label is drawn, for readers who use a worksheet."""
+        return self.worksheets / OVERLAYS[kind] / f"{image_id}.jpg"
+
+    def drop_derived_pictures(self, image_id: str) -> None:
+        for path in (self.thumbnail(image_id), *(self.overlay(image_id, k) for k in OVERLAYS)):
+            path.unlink(missing_ok=True)
+
 
 def _for_each_kind(path: Path) -> dict[Kind, Path]:
-    return {"points": path, "regions": path.with_stem(f"{path.stem}_regions")}
+    return {kind: path.with_stem(path.stem + suffix) for kind, suffix in SUFFIXES.items()}
 
 
 def usable_root(folder: Path) -> Path:

@@ -19,13 +19,23 @@ def recorded(study: Study) -> dict[str, dict[str, Any]]:
 
 @lru_cache(maxsize=1)
 def _parsed(path: Path, content: str) -> dict[str, dict[str, Any]]:
-    return dict((read_yaml(path) or {}).get("stages", {}))
+    """A stage whose entry was cut short, as by a full disk, is left out. A run mends the file."""
+    lock = read_yaml(path)
+    stages = lock.get("stages") if isinstance(lock, dict) else None
+    return {name: stage for name, stage in (stages or {}).items() if _is_whole(stage)}
+
+
+def _is_whole(stage: Any) -> bool:
+    if not isinstance(stage, dict) or not stage.get("outs"):
+        return False
+    files = [*(stage.get("deps") or ()), *stage["outs"]]
+    return all(isinstance(file, dict) and "md5" in file for file in files)
 
 
 def stale_stages(study: Study, stamps: dict[str, str]) -> list[str]:
     """The stages whose recorded inputs are not the present ones, or whose outputs are gone."""
     stages = recorded(study)
-    hashes = {out["path"]: out["md5"] for one in stages.values() for out in one.get("outs", [])}
+    hashes = {out["path"]: out["md5"] for stage in stages.values() for out in stage["outs"]}
     for name, text in stamps.items():
         hashes[f"data/stamps/{name}"] = _md5(text.encode())
     return [

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from corvet.domain.manifest import Split
+from corvet.domain.radiograph import Split
 from corvet.errors import BadFileError
 from corvet.io.annotations.mask_folders import is_mask
 from corvet.study.folder import Study

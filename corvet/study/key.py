@@ -3,23 +3,27 @@
 import hmac
 import json
 import secrets
-from collections.abc import Container, Mapping
 from functools import cached_property
 
-from corvet.domain.manifest import Entry, Manifest
-from corvet.domain.traits import Traits
+from corvet.domain.manifest import Manifest
+from corvet.domain.names import is_id, plain_name
+from corvet.domain.particulars import Particulars
+from corvet.domain.radiograph import Radiograph
+from corvet.domain.traits import Tags, Traits
+from corvet.domain.vocabulary import words
 from corvet.errors import CorvetError
 from corvet.study.folder import Study
 from corvet.util.files import write_atomically
 
 MOST_SHIFT = 730  # days back
+NO_NAME = {"anon", "anonymous", "anonymised", "anonymized", "removed", "unknown", "patient", "dog"}
 
 
 class Key:
     """It is read at its first use, so that a copy without it can still train and measure."""
 
     def __init__(self, study: Study, manifest: Manifest) -> None:
-        self._path, self._has_images = study.private / "key", bool(manifest.images)
+        self._path, self._has_images = study.private / "key", bool(manifest.stored)
         self.check = manifest.key_check  # set by the first pseudonym
 
     @cached_property
@@ -45,26 +49,23 @@ class Key:
         """`site` is a pseudonym, or empty."""
         return "p" + self._hash("patient", site, name)
 
-    def patients(
-        self, site: str, name: str, *, sites: Mapping[str, bool], known: Container[str]
-    ) -> list[str]:
-        """Whom a table may mean. One that names no site need not know what the tags call it.
-
-        `sites` says of each whether the tags alone named it.
-        """
-        own = self.patient(self.site(site), name)
-        others = {} if site else {self.patient(one, name): tagged for one, tagged in sites.items()}
-        fits = [one for one in others if one in known]
-        return [own] * (own in known) + fits if any(map(others.get, fits)) else [own]
+    def particulars(self, tags: Tags, identity: str = "") -> Particulars:
+        name = set(words(tags.name)) - NO_NAME if is_id(plain_name(tags.name)) else set()
+        name -= set(words(tags.patient))  # An anonymiser often writes the id as the name.
+        return Particulars(
+            name=tuple(sorted(self._hash("name", word) for word in name)),
+            sex=tags.traits.sex,
+            born=self._hash("born", str(tags.born)) if tags.born else "",
+            identity=self._hash("identity", identity) if identity else "",
+        )
 
     def shift(self, patient: str) -> int:
         """The days that are added to each of a patient's dates."""
         return -1 - int(self._hash("shift", patient), 16) % MOST_SHIFT
 
-    def real_traits(self, entry: Entry) -> Traits:
-        return (
-            entry.traits.shifted(-self.shift(entry.patient)) if entry.traits.date else entry.traits
-        )
+    def real_traits(self, film: Radiograph) -> Traits:
+        """A film's traits, with its true date."""
+        return film.traits.shifted(-self.shift(film.patient)) if film.traits.date else film.traits
 
     def _hash(self, *parts: str) -> str:
         self.check = self.check or _hash(self._secret, [])

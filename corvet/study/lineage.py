@@ -3,6 +3,8 @@
 import subprocess
 from typing import Any
 
+from pydantic import ConfigDict, Field
+
 import corvet
 from corvet.domain.summary import CohortSummary
 from corvet.study.folder import Study
@@ -13,12 +15,14 @@ from corvet.util.documents import Record
 
 
 class Lineage(Record):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     commit: str
     dirty: bool
     corvet_version: str
     hashes: dict[str, str]  # DVC's, of each output
     params: dict[str, Any]
-    census: CohortSummary
+    summary: CohortSummary = Field(alias="census")
 
 
 def lineage(study: Study) -> Lineage:
@@ -30,6 +34,8 @@ def lineage(study: Study) -> Lineage:
     outputs = (out for stage in stages for out in stage.get("outs", []))
     unwanted = {"card", "schedule", "starter"}  # the last is a path, so its hash stands for it
     sections = study.params.model_dump(mode="json", by_alias=True, exclude=unwanted)
+    # A site may be given by its name, which is private.
+    sections["ingest"]["ignore_tags_at"] = list(sections["ingest"]["ignore_tags_at"].values())
     settings = {"protocol": sections.pop("protocol"), "starter": starter_digest(study) or None} | {
         f"{name}.{key}": value
         for name, section in sections.items()
@@ -42,5 +48,5 @@ def lineage(study: Study) -> Lineage:
         corvet_version=corvet.__version__,
         hashes={o["path"]: o["md5"] for o in outputs if o["path"].startswith(("data/", "models/"))},
         params=settings,
-        census=CohortSummary.load(study.census),
+        census=CohortSummary.load(study.summary),
     )

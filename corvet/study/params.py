@@ -1,6 +1,6 @@
 """params.yaml, checked."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from pydantic import (
     Field,
@@ -14,13 +14,21 @@ from pydantic import (
 
 from corvet.domain.protocol import Kind, Protocol
 from corvet.domain.recipe import PRESETS, AnyRecipe, from_preset
+from corvet.domain.task import SUFFIXES
+from corvet.domain.traits import Side
 from corvet.util.documents import Document
+
+Tag = Literal["modality", "species", "view", "body_part", "patient"]
 
 
 class IngestParams(Document):
     test_share: float = Field(ge=0, lt=1)
     blank_text: bool
-    ignore_tags: list[Literal["modality", "species", "view", "body_part", "patient"]]
+    ignore_tags: list[Tag]
+    # These are optional, since the settings of release 0.1.0 lack them.
+    ignore_tags_at: dict[str, list[Tag]] = {}
+    side: Side = "right"
+    require_side: bool = False
 
 
 class ReaderParams(Document):
@@ -121,10 +129,10 @@ class Params(Document):
     schedule: ScheduleParams
 
     def recipe(self, kind: Kind) -> AnyRecipe:
-        return self.train if kind == "points" else self.train_regions
+        return cast(AnyRecipe, getattr(self, "train" + SUFFIXES[kind]))
 
     def prelabeller(self, kind: Kind) -> AnyRecipe:
-        return self.prelabel if kind == "points" else self.prelabel_regions
+        return cast(AnyRecipe, getattr(self, "prelabel" + SUFFIXES[kind]))
 
     @field_validator("prelabel", "prelabel_regions", "train", "train_regions")
     @classmethod

@@ -10,9 +10,9 @@ from corvet.study.inbox_file import InboxFile
 from corvet.study.starter_use import starter_digest
 from corvet.util.documents import read_yaml
 from corvet.util.files import digest
-from corvet.util.source_hash import code_digest
 
 PREPARE = "prepare"
+PLAN_SETTINGS = ("readers", "review", "agreement", "gate", "split", "promote.min_patients")
 
 
 def graph(study: Study) -> dict[str, dict[str, Any]]:
@@ -31,13 +31,17 @@ def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
     outside = {
         "ingest": arrivals,
         "import_reviews": arrivals,
+        # The worksheets follow the reading plan. A study's own dvc.yaml may not list what moves it.
+        "prelabel": digest(
+            arrivals, json.dumps([_setting(settings, key) for key in PLAN_SETTINGS])
+        ),
         "register": digest(os.environ.get("MLFLOW_TRACKING_URI", "")),
     }
     texts = {}
     for name, stage in graph(study).items():
         used = [_setting(settings, key) for key in stage.get("params", []) if isinstance(key, str)]
         lines = {
-            "code": code_digest(f"corvet.stages.{name}"),
+            "code": study.code_digest(f"corvet.stages.{name}"),
             "settings": digest(json.dumps(used)),
             "outside": outside.get(name, "none"),
         }

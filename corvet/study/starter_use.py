@@ -1,10 +1,14 @@
 """How far a study's models rest on the starter."""
 
+from functools import lru_cache
+from pathlib import Path
+
 from corvet.domain.protocol import Kind
 from corvet.domain.recipe import AnyRecipe, HeatmapRecipe
 from corvet.inference.starter import load_starter
 from corvet.study.folder import Study
-from corvet.util.files import folder_digest
+from corvet.study.inbox_file import signature
+from corvet.util.files import folder_digest, walk
 
 
 def uses_starter(study: Study, recipe: AnyRecipe) -> bool:
@@ -15,9 +19,14 @@ def uses_starter(study: Study, recipe: AnyRecipe) -> bool:
 
 
 def starter_digest(study: Study) -> str:
-    if study.protocol.starter or study.protocol.spine:
-        return folder_digest(study.starter)
-    return ""
+    if not (study.protocol.starter or study.protocol.spine):
+        return ""
+    return _digest(study.starter, tuple(map(signature, walk(study.starter))))
+
+
+@lru_cache(maxsize=1)
+def _digest(folder: Path, signatures: tuple[str, ...]) -> str:
+    return folder_digest(folder)
 
 
 def starter_films(study: Study, kinds: list[Kind]) -> list[str]:

@@ -1,73 +1,220 @@
-"""The private store: original names, and every read. No DVC command rewrites it."""
+"""The private store holds original names, tags and every read. No DVC command rewrites it."""
 
+import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
+from corvet.domain.particulars import Particulars
+from corvet.domain.read import Read
 from corvet.errors import BadFileError, Note, Problem
 from corvet.study.folder import Study
+from corvet.study.inbox_file import InboxFile
+from corvet.study.store_schema import (
+    FORMAT,
+    NEWEST_TABLE,
+    READER_VERSION,
+    SCHEMA,
+    NewRow,
+    Row,
+    RowKind,
+    Source,
+)
 
-type Store = sqlite3.Connection
-
-FORMAT = 1
-SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN IMMEDIATE;
--- The inbox as the current run found it.
-CREATE TABLE IF NOT EXISTS listing (
-    name TEXT PRIMARY KEY, origin, batch, reader, site, split, signature, digest, place);
--- The hash of each file in the inbox, for as long as its signature stands.
-CREATE TABLE IF NOT EXISTS hashes (name TEXT PRIMARY KEY, signature, digest) WITHOUT ROWID;
--- What each file's content decoded to.
-CREATE TABLE IF NOT EXISTS decoded (digest TEXT PRIMARY KEY, outcome);
--- Every path that an image came by. Where the file was refused, there is a cause and no image.
-CREATE TABLE IF NOT EXISTS sources (
-    origin, batch, site, image, mark, cause, patient, institution,
-    UNIQUE (origin, batch, image, mark));
--- Tables and annotation files that were taken in; `clean` ones need no second look.
-CREATE TABLE IF NOT EXISTS submissions (
-    number INTEGER PRIMARY KEY, kind, name, digest, origin, batch, clean,
-    UNIQUE (kind, name, digest));
--- What they say of an image that they name. `image` is set once, when the name is matched.
-CREATE TABLE IF NOT EXISTS claims (
-    number INTEGER PRIMARY KEY, submission, reference, site, content, tried, image,
-    UNIQUE (submission, reference, content));
--- When a read arrived is kept here alone, since a clock time would make equal snapshots differ.
-CREATE TABLE IF NOT EXISTS reads (
-    number INTEGER PRIMARY KEY, id TEXT UNIQUE, content, received DEFAULT CURRENT_TIMESTAMP);
--- A hash of each pre-label that readers were offered, and the images whose export held one.
-CREATE TABLE IF NOT EXISTS offers (mark TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS problems (stage, file, reason, refused);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+GIVEN = "(SELECT value FROM json_each(?))"  # a list, as one parameter
 
 
 @contextmanager
 def open_store(study: Study) -> Iterator[Store]:
-    """One transaction: all of the block's writes land, or none."""
+    """The block is one transaction, so either all of its writes land or none does."""
     path = study.private / "store.db"
-    with closing(sqlite3.connect(path, timeout=30)) as store:
-        (found,) = store.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
-            raise BadFileError(path, f"has format {found}, from a newer Corvet. Upgrade Corvet")
-        if found == 0:
-            store.executescript(SCHEMA)
-        with store:
-            yield store
+    with closing(sqlite3.connect(path, timeout=30)) as database:
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT:
+            raise BadFileError(path, f"has format {version}, from a newer Corvet. Upgrade Corvet")
+        if not database.execute(f"PRAGMA table_info({NEWEST_TABLE})").fetchall():
+            database.executescript(SCHEMA)
+        database.execute("PRAGMA secure_delete = ON")
+        with database:
+            yield Store(database)
 
 
-def replace_problems(store: Store, stage: str, problems: Iterable[Problem]) -> None:
-    store.execute("DELETE FROM problems WHERE stage = ?", (stage,))
-    rows = [(stage, one.file, one.reason, one.refused) for one in dict.fromkeys(problems)]
-    store.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
+class Store:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._run, self._run_many = database.execute, database.executemany
 
+    def keep_progress(self) -> None:
+        """Commit early, so that slow work outlives a run that is cut short."""
+        self._database.commit()
 
-def problems(store: Store) -> list[Problem]:
-    rows = store.execute("SELECT DISTINCT file, reason, refused FROM problems ORDER BY file, rowid")
-    return [(Problem if refused else Note)(file, reason) for file, reason, refused in rows]
+    # The inbox
 
+    def file_hashes(self) -> dict[tuple[str, str], str]:
+        """Each file's hash, by its name and signature."""
+        rows = self._run("SELECT name, signature, digest FROM hashes")
+        return {(name, signature): digest for name, signature, digest in rows}
 
-def original_names(store: Store) -> dict[str, str]:
-    """Each image's id to the first path that it came by."""
-    return dict(store.execute("SELECT image, origin FROM sources ORDER BY rowid DESC"))
+    def save_inbox(self, files: list[InboxFile], unpacked: list[InboxFile]) -> None:
+        self._run("DELETE FROM hashes")
+        hashes = [(file.name, file.signature, file.digest) for file in files]
+        self._run_many("INSERT OR IGNORE INTO hashes VALUES (?, ?, ?)", hashes)
+        self._run("DELETE FROM listing")
+        self._run_many("INSERT OR IGNORE INTO listing VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", unpacked)
+
+    def inbox(self) -> list[InboxFile]:
+        """The inbox as the run found it, so that all of its stages see the same files."""
+        return [InboxFile(*row) for row in self._run("SELECT * FROM listing ORDER BY rowid")]
+
+    # Image files
+
+    def outcomes(self) -> dict[str, str]:
+        """What each file decoded to, as JSON, by the file's hash."""
+        return dict(self._run("SELECT digest, outcome FROM decoded"))
+
+    def save_outcomes(self, outcomes: Mapping[str, str]) -> None:
+        self._run_many("INSERT OR REPLACE INTO decoded VALUES (?, ?)", outcomes.items())
+
+    def sources(self) -> list[Source]:
+        return [Source(*row) for row in self._run("SELECT * FROM sources ORDER BY rowid")]
+
+    def add_sources(self, sources: Iterable[Source]) -> None:
+        self._run_many(
+            "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET cause = excluded.cause WHERE cause != excluded.cause",
+            sources,
+        )
+
+    def original_names(self) -> dict[str, str]:
+        """The first path that each film came by, by its id."""
+        return dict(self._run("SELECT image, origin FROM sources ORDER BY rowid DESC"))
+
+    # Tables and annotation files
+
+    def clean_files(self, kind: RowKind) -> set[tuple[str, str]]:
+        """The name and hash of each file that has been read without a fault."""
+        query = "SELECT name, digest FROM submissions WHERE kind = ? AND clean = ?"
+        return set(self._run(query, (kind, READER_VERSION)))
+
+    def imported_names(self) -> set[str]:
+        return {name for (name,) in self._run("SELECT name FROM submissions WHERE clean")}
+
+    def faulty_origins(self) -> set[str]:
+        return {name for (name,) in self._run("SELECT origin FROM submissions WHERE NOT clean")}
+
+    def add_rows(self, kind: RowKind, file: InboxFile, rows: list[NewRow], *, clean: bool) -> None:
+        (submission,) = self._run(
+            "INSERT INTO submissions VALUES (NULL, ?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET clean = excluded.clean RETURNING number",
+            (kind, file.name, file.digest, file.origin, file.batch, READER_VERSION if clean else 0),
+        ).fetchone()
+        self._run_many(
+            "INSERT OR IGNORE INTO claims VALUES (NULL, ?, ?, ?, ?, 0, NULL)",
+            [(submission, *row) for row in rows],
+        )
+
+    def rows(self, kind: RowKind, *, matched: bool) -> list[Row]:
+        """The rows that have their image, or else the pending ones, oldest first."""
+        rows = self._run(
+            "SELECT claims.number, reference, site, content, tried, ifnull(image, ''), submission, "
+            "origin, batch FROM claims JOIN submissions ON submission = submissions.number "
+            "WHERE kind = ? AND (image IS NOT NULL) = ? ORDER BY claims.number",
+            (kind, matched),
+        )
+        return [Row(*row) for row in rows]
+
+    def latest_submissions(self, kind: RowKind) -> dict[str, int]:
+        """The number of each file's last version, by its origin."""
+        query = "SELECT origin, max(number) FROM submissions WHERE kind = ? GROUP BY origin"
+        return dict(self._run(query, (kind,)))
+
+    def submission_names(self, submission: int, reference: str) -> bool:
+        query = "SELECT 1 FROM claims WHERE submission = ? AND reference = ?"
+        return bool(self._run(query, (submission, reference)).fetchone())
+
+    def match_row(self, row: Row, image: str) -> None:
+        self._run("UPDATE claims SET image = ? WHERE number = ?", (image, row.number))
+
+    def mark_tried(self, row: Row) -> None:
+        self._run("UPDATE claims SET tried = 1 WHERE number = ?", (row.number,))
+
+    # Reads
+
+    def reads(self, *, after: int = 0) -> dict[str, Read]:
+        rows = self._run("SELECT id, content FROM reads WHERE number > ? ORDER BY number", (after,))
+        return {key: Read.model_validate_json(content) for key, content in rows}
+
+    def save_read(self, key: str, read: Read) -> None:
+        self._run(
+            "INSERT INTO reads (number, id, content) VALUES (?, ?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET content = excluded.content",
+            (read.number, key, read.model_dump_json()),
+        )
+
+    def add_offers(self, marks: Iterable[str]) -> None:
+        self._run_many("INSERT OR IGNORE INTO offers VALUES (?)", [(mark,) for mark in marks])
+
+    def was_offered(self, mark: str) -> bool:
+        return bool(self._run("SELECT 1 FROM offers WHERE mark = ?", (mark,)).fetchone())
+
+    def miscounts(self, fingerprint: str) -> dict[str, int | None]:
+        query = "SELECT read, miscount FROM counts WHERE fingerprint = ?"
+        return dict(self._run(query, (fingerprint,)))
+
+    def save_miscounts(self, fingerprint: str, miscounts: Mapping[str, int | None]) -> None:
+        rows = [(key, fingerprint, miscount) for key, miscount in miscounts.items()]
+        self._run_many("INSERT OR REPLACE INTO counts VALUES (?, ?, ?)", rows)
+
+    def forget_miscounts(self, images: Collection[str]) -> None:
+        reads = f"SELECT id FROM reads WHERE json_extract(content, '$.image') IN {GIVEN}"
+        self._run(f"DELETE FROM counts WHERE read IN ({reads})", (json.dumps(list(images)),))
+
+    # What `corvet status` lists
+
+    def replace_problems(self, stage: str, problems: Iterable[Problem]) -> None:
+        # Release 0.1.0 kept the echo's problems under a name of their own.
+        self._run("DELETE FROM problems WHERE stage IN (?, 'echo')", (stage,))
+        rows = dict.fromkeys((stage, p.file, p.reason, p.refused) for p in problems)
+        self._run_many("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
+
+    def problems(self) -> list[Problem]:
+        rows = self._run("SELECT DISTINCT file, reason, refused FROM problems ORDER BY file, rowid")
+        return [(Problem if refused else Note)(file, reason) for file, reason, refused in rows]
+
+    # Withdrawal
+
+    def withdrawn_dogs(self) -> list[tuple[str, str, Particulars]]:
+        """The pseudonym of each one's id, its own pseudonym, and what its tags said."""
+        rows = self._run("SELECT id, patient, particulars FROM withdrawn ORDER BY rowid")
+        return [(shared, own, Particulars.model_validate_json(text)) for shared, own, text in rows]
+
+    def add_withdrawn_dogs(self, dogs: Iterable[tuple[str, str, Particulars]]) -> None:
+        rows = [(shared, own, particulars.model_dump_json()) for shared, own, particulars in dogs]
+        self._run_many("INSERT OR IGNORE INTO withdrawn VALUES (?, ?, ?)", rows)
+
+    def forget_images(self, images: Collection[str]) -> None:
+        self.forget_miscounts(images)
+        for table, image in (
+            ("sources", "image"),
+            ("claims", "image"),
+            ("reads", "json_extract(content, '$.image')"),
+            ("decoded", "json_extract(outcome, '$.image')"),
+        ):
+            self._run(f"DELETE FROM {table} WHERE {image} IN {GIVEN}", (json.dumps(list(images)),))
+
+    def forget_files(self, files: list[InboxFile], rows: list[Row]) -> None:
+        """Remove these files and rows, and every listed problem, since one may quote them."""
+        self._run_many("DELETE FROM claims WHERE number = ?", [(row.number,) for row in rows])
+        self._run("DELETE FROM submissions WHERE number NOT IN (SELECT submission FROM claims)")
+        self._run("DELETE FROM problems")
+        for file in files:
+            self._run("DELETE FROM sources WHERE origin = ?", (file.origin,))
+            self._run("DELETE FROM decoded WHERE digest = ?", (file.content,))
+            self._run("DELETE FROM listing WHERE name = ?", (file.name,))
+            self._run("DELETE FROM hashes WHERE name = ?", (file.name,))
+
+    def compact(self) -> None:
+        """Commit, and rewrite the file so that nothing deleted lingers in it or in its log."""
+        self._database.commit()
+        self._run("VACUUM")
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")

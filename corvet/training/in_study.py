@@ -15,7 +15,6 @@ from corvet.study.starter_use import starter_digest, uses_starter
 from corvet.training.history import Epoch
 from corvet.training.job import Example, Job
 from corvet.util.files import digest, write_atomically
-from corvet.util.source_hash import code_digest
 
 
 def _network(recipe: AnyRecipe) -> dict[str, object]:
@@ -51,7 +50,7 @@ def fingerprint(study: Study, labelled: TrainingSet, recipe: AnyRecipe) -> str:
     inputs = (
         part.model_dump_json() for part in (recipe, study.protocol.only(recipe.kind), labelled)
     )
-    return digest(code_digest("corvet.training.train"), *inputs, starter_digest(study))
+    return digest(study.code_digest("corvet.training.train"), *inputs, starter_digest(study))
 
 
 def learn(

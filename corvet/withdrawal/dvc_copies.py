@@ -22,10 +22,10 @@ def drop_from_cache(study: Study, objects: list[str]) -> None:
 
 def on_remotes(study: Study, objects: list[str]) -> dict[str, int | None]:
     """How many each remote holds; None where it cannot be asked."""
-    found: dict[str, int | None] = {}
+    counts: dict[str, int | None] = {}
     with chdir(study.root), Repo(str(study.root)) as repo:
         for name in repo.config["remote"]:
-            found[name] = None
+            counts[name] = None
             with suppress(Exception):  # each kind of storage has errors of its own
-                found[name] = sum(map(repo.cloud.get_remote_odb(name).exists, objects))
-    return found
+                counts[name] = sum(map(repo.cloud.get_remote_odb(name).exists, objects))
+    return counts

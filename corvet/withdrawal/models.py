@@ -13,11 +13,11 @@ def models_holding(study: Study, images: Set[str]) -> Iterator[str]:
         yield "The pre-labeller learnt from them. The next run trains it again."
     for version in all_versions(study):
         folder = version_folder(study, version)
-        name = " ".join([f"Version {version.number}", *(f"({one})" for one in version.aliases)])
+        name = " ".join([f"Version {version.number}", *(f"({alias})" for alias in version.aliases)])
         scored = (
             Evaluation.from_json(part / EVALUATION_FILE).images for part in part_folders(folder)
         )
         if images & learnt_images(folder):
             yield f"{name} learnt from them, and holds that until it is deleted in MLflow."
-        elif any(images & set(one) for one in scored):
+        elif any(images & set(held) for held in scored):
             yield f"{name} was scored on them, and its report in MLflow may show their film."

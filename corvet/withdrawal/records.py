@@ -8,12 +8,12 @@ from corvet.domain.echo import Findings
 from corvet.domain.label import Labels
 from corvet.domain.read import Reads
 from corvet.domain.splits import Splits
-from corvet.labelling.prelabels import Prelabels
+from corvet.labelling.proposals import Prelabels
 from corvet.labelling.worksheet import is_unedited
 from corvet.study.folder import Study
 
 
-def strike_from_records(study: Study, images: Collection[str]) -> None:
+def remove_from_records(study: Study, images: Collection[str]) -> None:
     """What accumulates is edited. What the next run makes anew is deleted."""
     reads = [read for read in Reads.load(study.reads).reads if read.image not in images]
     edited: dict[Path, Reads | Labels | Findings | Splits | Prelabels]

@@ -1,107 +1,151 @@
 """Withdraw a patient for good."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import get_args
 
-from corvet.domain.manifest import Manifest, Withdrawn
+from corvet.domain.manifest import Manifest, Withdrawn, split_groups
 from corvet.domain.names import is_id, plain_name
+from corvet.domain.particulars import Particulars
+from corvet.domain.traits import Tags
 from corvet.errors import CorvetError
-from corvet.ingest.inbox import listing
+from corvet.ingest.directory import Directory
+from corvet.ingest.evidence import Evidence, site_of
+from corvet.ingest.films import Outcome, file_mark, load_outcomes
 from corvet.io.image_names import spellings, tidy_path
-from corvet.study.erasure import forget
+from corvet.study.erasure import erase_films
 from corvet.study.folder import Study
 from corvet.study.freshness import check_pulled, last_lock_file
 from corvet.study.inbox_file import InboxFile
 from corvet.study.key import Key
 from corvet.study.store import Store, open_store
-from corvet.withdrawal.records import strike_from_records
-
-CLAIMS = "FROM claims JOIN submissions ON submission = submissions.number"
+from corvet.study.store_schema import Row, RowKind
+from corvet.withdrawal.records import remove_from_records
 
 
 @dataclass
 class Removal:
     gone: Withdrawn
-    files: list[InboxFile] = field(default_factory=list)  # that are of this patient alone
-    mixed: list[str] = field(default_factory=list)  # inbox files with others in them too
-    rows: list[int] = field(default_factory=list)  # claims that name the patient and no image
+    dogs: list[tuple[str, str, Particulars]]  # to know them by, among others with their id
+    files: list[InboxFile]  # that are of this patient alone
+    mixed: list[str]  # inbox files with others in them too
+    rows: list[Row]  # that name the patient and no image
+    maybe: list[str]  # films that may be theirs, and are kept
 
 
 def plan(study: Study, reference: str, site: str) -> Removal:
-    """`reference` is a patient's id or pseudonym, or one of their images' id or file."""
+    """`reference` is a patient's id or pseudonym, or the id or file of one of their films."""
     check_pulled(study)
     manifest = Manifest.load(study.manifest)
-    key, origins = Key(study, manifest), dict[bool, set[str]]({True: set(), False: set()})
+    key, stored = Key(study, manifest), manifest.stored
     with open_store(study) as store:
-        images = manifest.patients()[_patient(manifest, key, store, reference, site)]
-        ids = {name for image in images for name in manifest.images[image].patient_ids}
-        imprints = {image: manifest.images[image].imprint for image in images}
-        removal = Removal(Withdrawn(images=imprints, patients=sorted(ids), requests=images))
-        removal.rows = _rows_naming(store, key, manifest, ids)
-        for origin, is_theirs in _mentions(store, removal):
-            origins[is_theirs].add(origin)
-        files = [file for file in listing(store) if file.origin in origins[True]]
-    removal.files = [file for file in files if file.origin not in origins[False]]
-    mixed = (file.inbox_name for file in files if file.origin in origins[False] or file.place)
-    removal.mixed = sorted(set(mixed))
-    return removal
-
-
-def _rows_naming(store: Store, key: Key, manifest: Manifest, ids: set[str]) -> list[int]:
-    known = {name for entry in manifest.images.values() for name in entry.patient_ids}
-    query = f"SELECT claims.number, reference, site {CLAIMS} WHERE kind IN ('patient', 'exam')"
-    sites = manifest.sites()
-    return [
-        number
-        for number, name, place in store.execute(query)
-        if ids.issuperset(key.patients(place, name, sites=sites, known=known))
-    ]
-
-
-def _mentions(store: Store, removal: Removal) -> Iterator[tuple[str, bool]]:
-    """Each time that a file speaks of someone, and whether that is the patient."""
-    images, rows = removal.gone.images, set(removal.rows)
-    sources = store.execute(
-        "SELECT origin, image, site, patient, institution FROM sources"
-    ).fetchall()
-    own = {(place, name, tag) for _, image, place, name, tag in sources if image in images}
-    for origin, image, place, name, tag in sources:  # a film that was set aside has only its tags
-        yield (
-            origin,
-            image in images
-            or (not image and is_id(plain_name(name)) and (place, name, tag) in own),
-        )
-    for number, origin, image in store.execute(f"SELECT claims.number, origin, image {CLAIMS}"):
-        yield origin, number in rows or image in images
-    # A row that was refused may be anybody's.
-    yield from (
-        (o, False) for (o,) in store.execute("SELECT origin FROM submissions WHERE NOT clean")
+        directory = Directory(key, manifest, store)
+        patient = _patient(manifest, directory, store, reference, site)
+        films = {image: film for image, film in stored.items() if film.patient == patient}
+        rows = [
+            row
+            for row in (*store.rows("patient", matched=False), *store.rows("exam", matched=False))
+            if directory.patient(row.site, row.reference) == patient
+        ]
+        outcomes = load_outcomes(store)
+        evidence = Evidence(store, outcomes, stored)
+        theirs, others = _origins(store, films, rows)
+        aside = _set_aside(key, store, outcomes, evidence, films)
+        theirs |= {origin for origin, is_theirs in aside.items() if is_theirs}
+        files = [file for file in store.inbox() if file.origin in theirs]
+    group = next(g for g in split_groups(stored).values() if any(f.id in films for f in g))
+    return Removal(
+        gone=Withdrawn(
+            images={image: film.perceptual_hash for image, film in films.items()},
+            patients=sorted({name for film in films.values() for name in film.patient_ids}),
+            requests=list(films),
+        ),
+        dogs=[
+            (film.shared_ids.get(name, name), name, _particulars(key, evidence, image))
+            for image, film in films.items()
+            for name in film.patient_ids
+        ],
+        files=[file for file in files if file.origin not in others],
+        mixed=sorted({file.inbox_name for file in files if file.origin in others or file.place}),
+        rows=rows,
+        maybe=[
+            *(f"{evidence.name_of(film.id)} ({film.id})" for film in group if film.id not in films),
+            *(origin for origin, is_theirs in aside.items() if not is_theirs),
+        ],
     )
 
 
-def _patient(manifest: Manifest, key: Key, store: Store, reference: str, site: str) -> str:
-    owners = {
-        name: entry.patient
-        for image, entry in manifest.images.items()
-        for name in (image, *entry.patient_ids)
-    }
-    names = [reference]
-    if reference not in owners:
-        sites = dict.fromkeys(manifest.sites(), True)
-        names = key.patients(site, plain_name(reference), sites=sites, known=owners)
+def _particulars(key: Key, evidence: Evidence, image: str) -> Particulars:
+    return key.particulars(evidence.tags.get(image, Tags()), evidence.identity(image))
+
+
+def _origins(store: Store, images: Container[str], rows: list[Row]) -> tuple[set[str], set[str]]:
+    """The files that speak of the patient, and those that speak of anyone else."""
+    numbers = {row.number for row in rows}
+    mentions = [(s.origin, s.image in images) for s in store.sources() if s.image]
+    for kind, matched in product(get_args(RowKind), (True, False)):
+        for row in store.rows(kind, matched=matched):
+            mentions.append((row.origin, row.number in numbers or row.image in images))
+    theirs = {origin for origin, is_theirs in mentions if is_theirs}
+    others = {origin for origin, is_theirs in mentions if not is_theirs}
+    return theirs, others | store.faulty_origins()  # A row that was refused may be anybody's.
+
+
+def _set_aside(
+    key: Key,
+    store: Store,
+    outcomes: dict[str, Outcome],
+    evidence: Evidence,
+    images: Container[str],
+) -> dict[str, bool]:
+    """The unstored files that have the patient's id, and whether each is surely theirs."""
+    own: dict[tuple[str, ...], list[Particulars]] = defaultdict(list)
+    others: dict[tuple[str, ...], list[Particulars]] = defaultdict(list)
+    for source in evidence.sources:
+        if is_id(name := plain_name(source.patient)):
+            side = own if source.image in images else others
+            site = site_of(key, source.site, source.institution)
+            side[name, site].append(_particulars(key, evidence, source.image))
+    tags = {file_mark(content): outcome.tags for content, outcome in outcomes.items()}
+    verdicts = {}
+    for source in store.sources():
+        name, site = plain_name(source.patient), site_of(key, source.site, source.institution)
+        fitting = [pair for pair in own if pair[0] == name and (pair[1] == site or not site)]
+        if source.image or not fitting:
+            continue
+        seen = key.particulars(tags.get(source.mark) or Tags())
+        theirs = [particulars for pair in fitting for particulars in own[pair]]
+        if not all(map(seen.differs, theirs)):
+            has_rival = not all(map(seen.differs, others.get((name, site), ())))
+            is_sure = any(map(seen.agrees, theirs)) or (name, site) in own
+            verdicts[source.origin] = is_sure and not has_rival
+    return verdicts
+
+
+def _patient(
+    manifest: Manifest, directory: Directory, store: Store, reference: str, site: str
+) -> str:
+    films = manifest.stored.values()
+    owners = {name: film.patient for film in films for name in (film.id, *film.patient_ids)}
+    if reference in owners:
+        return owners[reference]
+    fits = directory.find(site, plain_name(reference), any_site=True)
+    # A name has its suffix or folder, so that patient 12 is never taken for 12.png.
+    if not {".", "/"}.isdisjoint(reference) or not fits:
         wanted = {tidy_path(reference), tidy_path(Path(reference).absolute().as_posix())}
-        sources = store.execute("SELECT origin, image FROM sources WHERE ? IN ('', site)", (site,))
-        # With its suffix or folder, so that patient 12 is never taken for 12.png.
-        if not {".", "/"}.isdisjoint(reference) or owners.keys().isdisjoint(names):
-            names += [image for origin, image in sources if wanted & _full_names(origin)]
-    fits = {owners[name] for name in names if name in owners}
-    if len(fits) != 1:
+        for source in store.sources():
+            is_named = site in ("", source.site) and wanted & _full_names(source.origin)
+            if is_named and source.image in owners:
+                fits = fits | {owners[source.image]}
+    if len(fits) != 1 or fits.isdisjoint(owners):
         raise CorvetError(
-            f"{reference!r} fits {len(fits) or 'no'} patients, so nothing was removed. "
-            "Give --site, or the id of one of their images from `corvet status --images`."
+            f"{reference!r} fits {len(fits) if len(fits) > 1 else 'no'} patients, so nothing was "
+            "removed. Give --site, or the id of one of their images from `corvet status --images`."
         )
-    return fits.pop()
+    return min(fits)
 
 
 def _full_names(origin: str) -> set[str]:
@@ -118,20 +162,10 @@ def withdraw(study: Study, removal: Removal) -> None:
     for file in removal.files:
         file.path(study).unlink(missing_ok=True)
     with open_store(study) as store:
-        forget(study, store, images)
-        store.executemany("DELETE FROM claims WHERE number = ?", [(n,) for n in removal.rows])
-        store.execute("DELETE FROM submissions WHERE number NOT IN (SELECT submission FROM claims)")
-        store.execute("DELETE FROM problems")
-        for file in removal.files:
-            store.execute("DELETE FROM sources WHERE origin = ?", (file.origin,))
-            store.execute("DELETE FROM decoded WHERE digest = ?", (file.content,))
-        for table in ("listing", "hashes"):
-            names = [(file.name,) for file in removal.files]
-            store.executemany(f"DELETE FROM {table} WHERE name = ?", names)
-    with open_store(study) as store:
-        store.execute("VACUUM")
-        store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    strike_from_records(study, images)
-    manifest.without(images).model_copy(update={"withdrawn": gone}).save(
-        study.manifest, indent=None
-    )
+        store.add_withdrawn_dogs(removal.dogs)
+        erase_films(study, store, images)
+        store.forget_files(removal.files, removal.rows)
+        store.compact()
+    remove_from_records(study, images)
+    remaining = manifest.without(images).model_copy(update={"withdrawn": gone})
+    remaining.save(study.manifest, indent=None)

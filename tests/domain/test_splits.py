@@ -4,11 +4,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corvet.domain.cases import learnable_images
-from corvet.domain.echo import Findings
+from corvet.domain.cohort import Cohort
 from corvet.domain.label import Label, Labels
-from corvet.domain.manifest import Entry, Manifest
-from corvet.domain.splits import Splits, extend, held_out
+from corvet.domain.manifest import Manifest
+from corvet.domain.radiograph import Radiograph
+from corvet.domain.splits import Splits
+from corvet.domain.validation import extend_splits
 from corvet.io.protocols.load import load_protocol
 from corvet.stats.draws import draw_validation
 
@@ -19,14 +20,16 @@ def study_of(rows):
     """`rows` holds (patient, split at ingestion, VHS)."""
     entries, labels = {}, {}
     for n, (patient, split, vhs) in enumerate(rows):
-        entry = Entry(width=9, height=9, synthetic=False, split=split, patient=str(patient))
+        entry = Radiograph(
+            id=f"i{n}", width=9, height=9, synthetic=False, split=split, patient=f"p{patient}"
+        )
         entries[f"i{n}"] = entry
         labels[f"i{n}"] = Label(points={}, indices={"vhs": vhs}, readers=["a"], disputed=False)
     return Manifest(images=entries), Labels(points=labels)
 
 
 def divide(rows, earlier=None):
-    return extend(earlier or Splits(), *study_of(rows), VHS, share=0.125)
+    return extend_splits(Cohort(*study_of(rows), earlier or Splits()), VHS, share=0.125)
 
 
 def test_validation_takes_an_eighth_of_each_class():
@@ -50,16 +53,18 @@ def test_growth_moves_nobody_and_parts_no_patient(seed, arrivals):
         earlier, splits = splits, divide(rows, splits)
         assert earlier.images.items() <= splits.images.items()
     manifest, labels = study_of(rows)
-    placed = {(entry.patient, splits.of(i, manifest)) for i, entry in manifest.images.items()}
-    assert len(placed) == len(manifest.patients())
-    assert all(rows[int(image[1:])][0] % 5 for image in learnable_images(manifest, labels.points))
+    placed = {(entry.patient, splits.of(entry)) for entry in manifest.images.values()}
+    assert len(placed) == len(Cohort(manifest).patients)
+    assert all(
+        rows[int(image[1:])][0] % 5 for image in Cohort(manifest, labels).learnable("points")
+    )
 
 
 def test_a_patient_later_found_in_two_splits_leaves_evaluation():
     rows = [(0, "test", 9), (1, "test", 9), (2, "val", 9), (3, "train", 9), (4, "train", 9)]
     splits = divide(rows)
     rows[0], rows[2] = (3, "test", 9), (4, "val", 9)
-    held = held_out(divide(rows, splits), *study_of(rows), Findings(), ["points"])
+    held = Cohort(*study_of(rows), divide(rows, splits)).held_out(["points"])
     assert ([case.image for case in held.cases["points"]], held.linked) == (["i1"], 2)
 
 

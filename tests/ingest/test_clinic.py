@@ -16,11 +16,10 @@ from PIL import Image
 
 from corvet.domain.breeds import breed_of
 from corvet.domain.echo import Findings
-from corvet.domain.manifest import Manifest
+from corvet.domain.manifest import Manifest, connect
 from corvet.domain.summary import CohortSummary
 from corvet.domain.vocabulary import sex_of, years_of
 from corvet.errors import CorvetError
-from corvet.ingest.patients import link
 from corvet.status.state import status
 from corvet.synthetic.dog import draw_dog
 from support import dicom, film, mat, noise, set_params, table
@@ -63,7 +62,7 @@ def test_tags_set_a_film_aside_only_when_they_speak(bench, raw):
         dicom(raw / str(name), noise(n), **tags)
     assert bench.add(raw).run("agreement", "gate", "split").refused().keys() == aside.keys()
     shutil.rmtree(bench.study.inbox)
-    counted = CohortSummary.load(bench.run("split").study.census)
+    counted = CohortSummary.load(bench.run("split").study.summary)
     assert (counted.images, counted.excluded) == (5, dict.fromkeys(aside, 1))
 
 
@@ -229,7 +228,7 @@ def test_patients_are_the_connected_groups(given_ids):
     _, groups = connected_components(
         np.array([[bool(a & b) for a in given_ids] for b in given_ids])
     )
-    found = list(link(ids, dict.fromkeys(ids, ())).values())
+    found = list(connect(ids).values())
     assert np.array_equal(np.equal.outer(found, found), np.equal.outer(groups, groups))
 
 

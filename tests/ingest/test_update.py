@@ -6,9 +6,8 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from corvet.domain.manifest import Manifest
 from corvet.errors import CorvetError
-from corvet.io.images import storage
+from corvet.io.images import sorting
 from corvet.status.state import status
 from corvet.study.locks import exclusive
 from corvet.synthetic.cohort import write_cohort
@@ -38,8 +37,8 @@ def test_bad_files_are_listed_and_stop_nothing(bench, raw):
 
 
 def test_only_new_files_are_decoded(bench, raw, monkeypatch):
-    decoded, real = [], storage.decode
-    monkeypatch.setattr(storage, "decode", lambda p, **k: decoded.append(p.name) or real(p, **k))
+    decoded, real = [], sorting.decode
+    monkeypatch.setattr(sorting, "decode", lambda p, **k: decoded.append(p.name) or real(p, **k))
     film(raw / "old.png", 1)
     bench.add(raw).run()
     film(raw / "new.png", 2)
@@ -136,7 +135,7 @@ def test_a_copy_without_the_key_makes_no_second_pseudonym(bench, raw, tmp_path):
         clone.run()
     shutil.copy(bench.study.private / "key", clone.study.private)
     clone.run()
-    assert [len(ids) for ids in Manifest.load(clone.study.manifest).patients().values()] == [2]
+    assert (status(clone.study).images, status(clone.study).patients) == (2, 1)
 
 
 def test_the_study_cannot_be_added_to_itself(bench):

@@ -11,13 +11,9 @@ import pytest
 
 from corvet.audit.of_study import study_audit
 from corvet.domain.label import Labels
-from corvet.domain.manifest import Manifest
 from corvet.errors import BadFileError
 from corvet.inference.card import DISCS_FILE
 from corvet.labelling.count_check import CountCheck
-from corvet.labelling.prelabels import Proposals
-from corvet.labelling.tasks import tasks
-from corvet.labelling.worksheet import write_worksheet
 from corvet.status.state import status
 from corvet.study.store import open_store
 from corvet.synthetic.dog import draw_dog
@@ -55,9 +51,7 @@ def spans(bench):
 
 
 def worksheet_rows(bench):
-    study = bench.study
-    todo = tasks(study, Manifest.load(study.manifest), bench.labels(), Proposals())
-    return list(csv.DictReader(write_worksheet(study, list(todo)).read_text().splitlines()))
+    return list(csv.DictReader(bench.worksheet().read_text().splitlines()))
 
 
 def hand_in(bench, path, rows, **cells):

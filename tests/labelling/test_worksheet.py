@@ -1,32 +1,21 @@
 import csv
 from collections import Counter
 
-from corvet.domain.label import Labels
-from corvet.domain.manifest import Manifest
-from corvet.domain.read import named
-from corvet.inference.prediction import Prediction
-from corvet.labelling.prelabels import Prelabels, Proposals
-from corvet.labelling.tasks import tasks
-from corvet.labelling.worksheet import write_worksheet
-from support import film, mat, named_with, points_with, set_params, table
+from support import film, mat, named_with, set_params, table
 
 
-def worksheet(bench, *, prelabels=True):
-    study = bench.study
-    manifest = Manifest.load(study.manifest)
-    proposal = Prediction(points=named(points_with(10), study.protocol))
-    proposed = {i: proposal for i in manifest.images if prelabels and manifest.learnable(i)}
-    labels = Labels.load(study.labels).points
-    return write_worksheet(study, list(tasks(study, manifest, labels, Proposals(images=proposed))))
+def worksheet(bench):
+    return bench.propose(points=named_with(10)).worksheet()
 
 
 def test_a_prelabel_becomes_a_read_only_when_signed(bench, raw):
+    set_params(bench.root, review={"double_share": 0})
     bench.add(film(raw / "a.png", 1), film(raw / "b.png", 2), split="train").run()
     sheet = worksheet(bench)
     assert bench.add(sheet, reader="ana").run().labels() == {}
     header, *rows = csv.reader(sheet.read_text().splitlines())
-    for row in rows[:6]:
-        row[header.index("reader")] = "ana"
+    for row in rows:
+        row[header.index("reader")] = "ana" if row[-1].endswith("a.png") else ""
     assert bench.add(table(raw / "mine.csv", header, rows)).run().vhs(raw) == {"a.png": 10}
     assert '"shown":"prelabel"' in bench.study.reads.read_text()
 
@@ -49,7 +38,7 @@ def test_a_second_reader_is_asked_for_the_blind_reads_that_the_audit_lacks(bench
         film(raw / f"{n}.png", n)
         mat(raw / f"{n}.mat", 9)
     set_params(bench.root, gate={"min_images": 2})
-    sheet = worksheet(bench.add(raw, reader="ana").run(), prelabels=False)
+    sheet = bench.add(raw, reader="ana", split="train").run().worksheet()
     rows = list(csv.DictReader(sheet.read_text().splitlines()))
     assert [(row["task"], row["x"]) for row in rows] == [
         ("audit: read blind, unless you are ana", "")
@@ -61,14 +50,18 @@ def test_enough_films_are_left_without_prelabels_for_an_audit_and_validation(ben
         film(raw / ("held" if n < 1 else "rest") / f"{n}.png", n)
     set_params(bench.root, gate={"min_images": 4})
     bench.add(raw / "held", split="test").add(raw / "rest", split="train").run()
-    study = bench.propose(points=named_with(10)).study
-    proposals = Prelabels.load(study.prelabels).of("points")
-    todo = list(tasks(study, Manifest.load(study.manifest), {}, proposals))
-    assert Counter((task.task, bool(task.proposal)) for task in todo) == {
-        ("test: read blind", False): 1,
-        ("read blind", False): 3,
-        ("correct pre-label", True): 6,
+
+    def tasks():
+        rows = csv.DictReader(worksheet(bench).read_text().splitlines())
+        return Counter((row["task"], row["x"]) for row in rows if row["landmark"] == "apex")
+
+    set_params(bench.root, review={"double_share": 0.01})
+    todo = tasks()
+    assert sum(n for (task, x), n in todo.items() if "by two readers" in task and not x) == 4
+    assert sum(n for (task, _), n in todo.items() if task.startswith("test: read blind")) == 1
+    set_params(bench.root, review={"double_share": 0}, split={"validation_share": 0.45})
+    assert tasks() == {
+        ("test: read blind", ""): 1,
+        ("read blind", ""): 4,
+        ("correct pre-label", "60.0"): 5,
     }
-    set_params(bench.root, split={"validation_share": 0.45})
-    todo = tasks(bench.study, Manifest.load(study.manifest), {}, proposals)
-    assert sum(task.task == "read blind" for task in todo) == 4

@@ -71,10 +71,10 @@ def test_changed_code_makes_just_the_stages_that_use_it_stale(copy, tmp_path):
     env = {"PYTHONPATH": str(edited.parent)}
     assert state(copy, env=env)["state"] == "registered"
     with (edited / "stages" / "split.py").open("a") as file:
-        file.write("# edited\n")
+        file.write("EDITED = True\n")
     assert stages_run(copy, env=env) == ["split"]
     with (edited / "learn" / "loop.py").open("a") as file:
-        file.write("# edited\n")
+        file.write("EDITED = True\n")
     assert state(copy, env=env)["next"] == [
         "Use `corvet run`. Out of date: prelabel, train, train_regions."
     ]

@@ -6,7 +6,7 @@ from PIL import Image
 
 from corvet.domain.cases import HeldOut, TrainingSet
 from corvet.errors import CorvetError
-from corvet.labelling.prelabels import Prelabels
+from corvet.labelling.proposals import Prelabels
 from corvet.stages.runner import run_stage
 from corvet.study.create import create_study
 from corvet.study.folder import Study

@@ -21,7 +21,7 @@ from corvet.evaluation.results import Evaluation
 from corvet.inference.calibration import Calibration
 from corvet.inference.card import ModelCard
 from corvet.ingest.inbox import Receipt
-from corvet.labelling.prelabels import Prelabels
+from corvet.labelling.proposals import Prelabels
 from corvet.registry.records import Registration
 from corvet.status.counts import Counts
 from corvet.study.folder import Study

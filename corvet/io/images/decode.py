@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from corvet.domain.traits import Tags
 from corvet.errors import BadFileError
 from corvet.io.images.limits import check_file, check_shape, too_many_pixels
 from corvet.util.arrays import Pixels
@@ -45,17 +45,19 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 class DecodedImage:
     pixels: Pixels
     synthetic: bool = False
-    tags: Tags | None = None
+    pixel_spacing_mm: float | None = None
 
 
-Screen = Callable[[Path, Tags], None]  # raises where the tags show a film that is not wanted
+def decode(
+    path: Path, *, numbers: bool = False, on_dicom: Callable[[Any], None] | None = None
+) -> DecodedImage:
+    """Decode the grey picture as it is displayed, at its own depth.
 
-
-def decode(path: Path, *, numbers: bool = False, screen: Screen | None = None) -> DecodedImage:
-    """The grey picture as it is displayed, at its own depth. `numbers` ignores a palette."""
+    `numbers` ignores a palette. `on_dicom` is given a DICOM file's dataset before any decoding.
+    """
     try:
         check_file(path)
-        return _dicom(path, screen) if is_dicom(path) else _picture(path, numbers=numbers)
+        return _dicom(path, on_dicom) if is_dicom(path) else _picture(path, numbers=numbers)
     except UnidentifiedImageError:
         reason = f"not a readable DICOM, {', '.join(FORMATS[:-1])} or {FORMATS[-1]} image"
         raise BadFileError(path, f"{reason}. Export it as one") from None
@@ -68,14 +70,13 @@ def decode(path: Path, *, numbers: bool = False, screen: Screen | None = None) -
         raise BadFileError(path, f"cannot be read ({cause}). Copy or export it again") from None
 
 
-def _dicom(path: Path, screen: Screen | None) -> DecodedImage:
-    from corvet.io.images.dicom import picture, read_dataset  # pydicom is slow to load
-    from corvet.io.images.dicom_tags import read_tags
+def _dicom(path: Path, on_dicom: Callable[[Any], None] | None) -> DecodedImage:
+    from corvet.io.images import dicom  # pydicom is slow to load
 
-    tags = read_tags(dataset := read_dataset(path))
-    if screen:
-        screen(path, tags)
-    return DecodedImage(picture(path, dataset), tags=tags)
+    dataset = dicom.read_dataset(path)
+    if on_dicom:
+        on_dicom(dataset)
+    return DecodedImage(dicom.picture(path, dataset), pixel_spacing_mm=dicom.spacing_mm(dataset))
 
 
 def _picture(path: Path, *, numbers: bool) -> DecodedImage:

@@ -21,6 +21,7 @@ from corvet.io.images.limits import MAX_PIXELS, check_shape
 from corvet.util.arrays import Pixels
 
 MAX_ASPECT = 8  # of a pixel
+SPACING_TAGS = ("PixelSpacing", "ImagerPixelSpacing")
 JPEG_FAMILY = {
     *uid.JPEGTransferSyntaxes,
     *uid.JPEGLSTransferSyntaxes,
@@ -126,11 +127,24 @@ def _of_interest(values: np.ndarray, dataset: Dataset) -> np.ndarray:
     return np.asarray(apply_voi_lut(values, dataset))
 
 
+def spacing_mm(dataset: Dataset) -> float | None:
+    """The side of a pixel in the decoded picture, whose pixels are square."""
+    size = _pixel_size(dataset, SPACING_TAGS)
+    return min(size) if size else None
+
+
+def _pixel_size(dataset: Dataset, keywords: tuple[str, ...]) -> tuple[float, float] | None:
+    """Down and across, from the first of these tags that is filled in."""
+    for value in filter(None, map(dataset.get, keywords)):
+        size = np.ravel(value).astype(float)
+        if len(size) == 2 and size.min() > 0 and np.isfinite(size).all():
+            return float(size[0]), float(size[1])
+    return None
+
+
 def _with_square_pixels(path: Path, dataset: Dataset, pixels: Pixels) -> Pixels:
     """The coarser axis is stretched, so that no detail is lost."""
-    given = map(dataset.get, ("PixelSpacing", "ImagerPixelSpacing", "PixelAspectRatio"))
-    sizes = (np.ravel(one).astype(float) for one in given if one)
-    down, across = next((one for one in sizes if len(one) == 2 and one.min() > 0), (1, 1))
+    down, across = _pixel_size(dataset, (*SPACING_TAGS, "PixelAspectRatio")) or (1, 1)
     if not 1 / MAX_ASPECT <= down / across <= MAX_ASPECT:
         raise BadFileError(path, f"states pixels of {across:g} x {down:g}. Export it again")
     finer, (height, width) = min(down, across), pixels.shape

@@ -17,6 +17,8 @@ ALIASES = (
     ("site", "clinic", "hospital", "institution", "centre", "center"),
     ("image_1", "file_1", "filename_1", "film_1", "radiograph_1", "xray_1"),
     ("sex", "gender"),
+    ("view", "projection", "view_position", "recumbency"),
+    ("body_part", "body_part_examined"),
     ("age", "age_years", "age_y", "age_yrs"),
     ("birth_date", "date_of_birth", "dob", "born"),
     ("measure", "measurement", "parameter", "variable", "index", "metric"),

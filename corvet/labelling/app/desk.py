@@ -8,20 +8,22 @@ from functools import lru_cache
 from pathlib import Path
 
 from corvet.domain.miscount import is_confirmed
-from corvet.domain.protocol import Kind
+from corvet.domain.protocol import Kind, Protocol
 from corvet.domain.read import Drawing, Read
-from corvet.errors import CorvetError
+from corvet.errors import BadFileError, CorvetError
 from corvet.inference.model import Model
 from corvet.io.annotations.geometry import off_the_film
 from corvet.io.annotations.saves import Save, Work
 from corvet.io.images.decode import decode
 from corvet.labelling.app import queues
 from corvet.labelling.app.access import Person
-from corvet.labelling.app.queues import Leases, Mode, Other, Task, was_disputed
+from corvet.labelling.app.queues import Assignment, Leases, Mode, Other
 from corvet.labelling.app.recounts import Recounts
-from corvet.labelling.board import Board
+from corvet.labelling.plan import ReadingPlan, load_plan
 from corvet.registry.resolve import resolve
 from corvet.study.folder import Study
+from corvet.study.records import load_cohort
+from corvet.study.store import open_store
 from corvet.util.documents import Document
 
 HELD = 3  # images that a page has at hand: the one shown, and those loaded ahead
@@ -40,7 +42,7 @@ class Receipt(Document):
 class Desk:
     def __init__(self, root: Path) -> None:
         self._root, self._lock, self._leases = root, threading.Lock(), Leases()
-        self._saved: list[Save] = []  # since the board began to load
+        self._saved: list[Save] = []  # since the plan began to load
         self._seen: list[int] = []
         self.refresh()
 
@@ -52,53 +54,58 @@ class Desk:
             return
         with self._lock:
             self._saved = []
-        board = Board(study)
+        with open_store(study) as store:
+            # Asked first, so that a run which ends meanwhile makes a save show twice and not never.
+            imported = store.imported_names()
+            plan = load_plan(study, load_cohort(study))
+            last = plan.standings.last_read
+            # The records are written after the store, and an older checkout's lack later reads.
+            for read in store.reads(after=last).values():
+                plan.standings.add(read)
+        for path in sorted(study.saves.glob("[!.]*.json")):
+            if f"{study.saves.name}/{path.name}" not in imported:
+                with suppress(BadFileError):  # the next run reports it
+                    _follow(study, plan, Save.from_json(path))
         with self._lock:
             for save in self._saved:
-                board.add(save)
-            self.study, self.board, self._seen = study, board, seen
+                _follow(study, plan, save)
+            self.study, self.plan, self._seen = study, plan, seen
             self._recounts = Recounts(study)
 
-    def next(self, person: Person, wish: Wish) -> Task | None:
+    def next(self, person: Person, wish: Wish) -> Assignment | None:
         kind, had = wish.kind, set(wish.had)
-        if kind not in self.board.protocol.kinds:
+        if kind not in self.study.protocol.kinds:
             raise CorvetError(f"The protocol has no {kind}.")
         with self._lock:
-            board = self.board
-            if wish.mode == "adjudicate":
-                queue = queues.to_adjudicate(board, kind) if person.adjudicates else iter(())
-            elif wish.mode == "compare":
-                queue = queues.to_compare(board, kind, person.name)
-            else:
-                queue = queues.to_read(
-                    board, kind, person.name, self._leases.of_others(kind, person.name)
+            plan = self.plan
+            if wish.mode == "read":
+                needs = queues.to_read(
+                    plan, kind, person, self._leases.of_others(kind, person.name)
                 )
-            if wish.mode == "read" and person.adjudicates:  # who may have seen the others' reads
-                back = board.to_recount(kind, person.name)
-                queue = (p for p in queue if p[0] in back or not was_disputed(board, kind, p[0]))
-            if not (found := next((pair for pair in queue if pair[0] not in had), None)):
+                if not (need := next((need for need in needs if need.image not in had), None)):
+                    return None
+                self._leases.hold(kind, person.name, [*wish.had, need.image][-HELD:])
+                return queues.reading(plan, need)
+            if wish.mode == "compare":
+                images = queues.to_compare(plan, kind, person.name)
+            else:
+                images = queues.to_adjudicate(plan, kind) if person.adjudicates else iter(())
+            if not (image := next((image for image in images if image not in had), None)):
                 return None
             if wish.mode == "adjudicate":
-                return queues.adjudication(board, kind, found[0])
-            if wish.mode == "read":
-                self._leases.hold(kind, person.name, [*wish.had, found[0]][-HELD:])
-                return queues.reading(board, kind, person.name, *found)
-            (own,) = (read for read in board.latest(found[0], kind) if read.reader == person.name)
-        return self._comparison(own, kind)
+                return queues.adjudication(plan, kind, image)
+            (read,) = (r for r in plan.standings.latest(image, kind) if r.reader == person.name)
+        return self._comparison(read, kind)
 
     def save(self, person: Person, work: Work) -> Receipt:
         """A read that draws a warning is kept all the same: the audit judges it as it was."""
         if work.purpose == "adjudication" and not person.adjudicates:
             raise CorvetError("Only an adjudicator settles a dispute.")
-        protocol, size = self.board.protocol, self.size(work.image)
+        protocol, size = self.study.protocol, self.size(work.image)
         now = datetime.now(UTC)
         save = Save(**dict(work), reader=person.name, time=now.isoformat(), size=size)
-        found = save.annotations(protocol)
-        reads = [
-            Read.of(one, protocol, reader=person.name, image=work.image)
-            for one in found.annotations
-        ]
-        faults = [*found.refusals, *filter(None, (off_the_film(read, size) for read in reads))]
+        reads, faults = _reads_in(save, protocol)
+        faults += filter(None, (off_the_film(read, size) for read in reads))
         if faults or not reads or len(work.regions) not in (0, len(protocol.regions)):
             raise CorvetError(f"Not saved: {faults[0] if faults else 'the read is not finished'}.")
         receipt = Receipt()
@@ -112,30 +119,31 @@ class Desk:
         )
         with self._lock:
             self._saved.append(save)
-            self.board.add(save)
+            _follow(self.study, self.plan, save)
         return receipt
 
     def count_ahead(self, image: str, drawing: Drawing) -> None:
         """It tells nothing, or a reader could mend a count before the audit had seen it."""
         read = Read(image=image, points=drawing.points, reader="", shown="unknown", time=None)
-        whole = read.points.keys() == self.board.protocol.landmarks.keys()
+        whole = read.points.keys() == self.study.protocol.landmarks.keys()
         if whole and not off_the_film(read, self.size(image)):
             self._recounts.miscount(read)
 
     def _miscount(self, reads: list[Read]) -> int | None:
-        board = self.board
         for read in reads:
             if (vertebrae := self._recounts.miscount(read)) is not None:
-                confirmed = is_confirmed(read, board.confirmations(read), board.protocol)
+                confirmed = is_confirmed(
+                    read, self.plan.standings.confirmations(read), self.study.protocol
+                )
                 return None if confirmed else vertebrae
         return None
 
     def size(self, image: str) -> tuple[int, int]:
-        if image not in self.board.manifest.images:
+        if image not in self.plan.cohort.radiographs:
             raise CorvetError("The study has no such image.")
-        return self.board.manifest.images[image].shape
+        return self.plan.cohort.radiographs[image].shape
 
-    def _comparison(self, own: Read, kind: Kind) -> Task:
+    def _comparison(self, read: Read, kind: Kind) -> Assignment:
         for name in ("champion", "candidate", "prelabel"):
             with suppress(CorvetError):
                 folder = resolve(name, self._root)
@@ -144,12 +152,26 @@ class Desk:
                     break
         else:
             raise CorvetError(f"The study has no model of {kind} yet. Use `corvet run`.")
-        found = model.measure(decode(self.study.image(own.image)).pixels)
-        refused = found.flags or (kind == "regions" and found.region_flags)
-        text = f"not measured: {found.reason}" if refused else ""
-        other = Other(name=f"Model ({name})", text=text, **{kind: getattr(found, kind)})
-        drawing = Drawing(points=own.points, regions=own.regions)
-        return Task(image=own.image, size=self.size(own.image), drawing=drawing, others=[other])
+        answer = model.measure(decode(self.study.image(read.image)).pixels)
+        refused = answer.flags or (kind == "regions" and answer.region_flags)
+        text = f"not measured: {answer.reason}" if refused else ""
+        other = Other(name=f"Model ({name})", text=text, **{kind: getattr(answer, kind)})
+        drawing, size = Drawing(points=read.points, regions=read.regions), self.size(read.image)
+        return Assignment(image=read.image, size=size, drawing=drawing, others=[other])
+
+
+def _reads_in(save: Save, protocol: Protocol) -> tuple[list[Read], list[str]]:
+    """A save's reads, and why any part of it is refused."""
+    content = save.annotations(protocol)
+    reads = [
+        Read.of(a, protocol, reader=save.reader, image=save.image) for a in content.annotations
+    ]
+    return reads, content.refusals
+
+
+def _follow(study: Study, plan: ReadingPlan, save: Save) -> None:
+    for read in _reads_in(save, study.protocol)[0]:
+        plan.standings.add(read, save.miscount)
 
 
 @lru_cache(maxsize=2)

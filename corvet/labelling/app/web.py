@@ -19,7 +19,7 @@ from corvet.io.images.decode import decode
 from corvet.io.images.film import stretch
 from corvet.labelling.app.access import Person, identify
 from corvet.labelling.app.desk import Desk, Receipt, Wish
-from corvet.labelling.app.queues import Task
+from corvet.labelling.app.queues import Assignment
 from corvet.util.listening import HEADERS
 
 MAX_BODY = 1_000_000
@@ -47,18 +47,18 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
 
     @app.get("/api/setup")
     def setup(request: Request) -> dict[str, object]:
-        protocol = desk.board.protocol
+        protocol = desk.study.protocol
         return {
             **request.state.person._asdict(),
-            "saved": desk.board.count(request.state.person.name),
+            "saved": desk.plan.standings.count(request.state.person.name),
             "protocol": protocol,
             "kinds": protocol.kinds,
             "rejections": get_args(Rejection),
-            "synthetic": desk.board.manifest.synthetic,
+            "synthetic": desk.plan.cohort.manifest.synthetic,
         }
 
     @app.post("/api/next")
-    def next_task(request: Request, wish: Wish) -> Task | None:
+    def next_task(request: Request, wish: Wish) -> Assignment | None:
         return desk.next(request.state.person, wish)
 
     @app.post("/api/save")
@@ -71,7 +71,7 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
 
     @app.post("/api/measure/{image}")
     def measure(image: str, drawing: Drawing) -> dict[str, str]:
-        protocol = desk.board.protocol
+        protocol = desk.study.protocol
         wanted = protocol.landmarks if drawing.points else protocol.regions
         drawn = set(drawing.points) or {n for n, one in drawing.regions.items() if len(one) > 2}
         if not wanted or drawn != wanted.keys():

@@ -23,7 +23,7 @@ def test_lossless_files_keep_every_grey_value(tmp_path, suffix, pixels, channels
     opaque = np.full_like(pixels, np.iinfo(pixels.dtype).max)
     cv2.imwrite(path := tmp_path / f"a.{suffix}", np.dstack([*[pixels] * 3, opaque][:channels]))
     assert np.array_equal(decode(path).pixels, pixels)
-    stored = store_image(path, tmp_path / "store")
+    stored = store_image(path, decode(path), tmp_path / "store")
     assert np.array_equal(Image.open(tmp_path / "store" / f"{stored.image}.png"), pixels)
 
 

@@ -11,7 +11,7 @@ from corvet.errors import CorvetError
 from corvet.io.annotations.saves import Work
 from corvet.labelling.app.access import Person
 from corvet.labelling.app.desk import Desk, Wish
-from corvet.status.counts import tally
+from corvet.status.counts import study_counts
 from support import UNTRAINED, film, named_with, set_params
 
 ANA, BO, CY = Person("ana", False), Person("bo", False), Person("cy", True)
@@ -57,9 +57,9 @@ def test_once_training_can_start_the_queue_serves_the_audit_and_the_test(bench, 
     for person, count in ((ANA, 20 + 12 + 10), (BO, 12)):
         for _ in range(count):
             answer(desk, person, ask(desk, person))
-    counts = tally(bench.run().study)
+    counts = study_counts(bench.run().study)
     assert (counts.read_twice, counts.test_patients_read >= 10) == (12, True)
-    assert Desk(bench.root).board.count("bo") == 12
+    assert Desk(bench.root).plan.standings.count("bo") == 12
 
 
 def test_repeats_wait_their_time_and_change_no_label(bench, raw):
