@@ -1,4 +1,4 @@
-"""The several names that files can give to one image."""
+"""Match the different names that files give to one image."""
 
 import posixpath
 import unicodedata
@@ -10,17 +10,20 @@ from corvet.util.files import IMAGE_SUFFIXES
 
 
 def match_images(names: Iterable[str]) -> dict[str, str]:
-    """One key an image, so that `12`, `12.png` and `films\\12.PNG` come together."""
-    tidy = {name: tidy_path(name) for name in names}
-    tidy |= {name: posixpath.basename(one) for name, one in tidy.items() if one.startswith("../")}
-    fuller = defaultdict(set)
-    for name in tidy.values():
+    """Map each name to its image's key, so that `12`, `12.png` and `films\\12.PNG` match."""
+    paths = {}
+    for name in names:
+        path = tidy_path(name)
+        paths[name] = posixpath.basename(path) if path.startswith("../") else path
+    fuller = defaultdict(set)  # the paths that each short spelling could stand for
+    for path in paths.values():
         # Only a file's name has folders: the case number 2024/12 is not the image 12.
-        for short in spellings(name) - {name} if without_suffix(name) != name else ():
-            fuller[short].add(name)
+        if without_suffix(path) != path:
+            for short in spellings(path) - {path}:
+                fuller[short].add(path)
     keys = {}
-    for name, key in tidy.items():
-        fits = sorted(full for full in fuller.get(key, [key]) if full not in fuller)
+    for name, path in paths.items():
+        fits = sorted(full for full in fuller.get(path, [path]) if full not in fuller)
         if len(fits) > 1:
             raise CorvetError(
                 f"The image {name!r} could be {fits[0]!r} or {fits[1]!r}. "
@@ -31,7 +34,7 @@ def match_images(names: Iterable[str]) -> dict[str, str]:
 
 
 def tidy_path(name: str) -> str:
-    """Letter case, accents and separators are spelt differently by each system."""
+    """Normalise letter case, accents and separators, which differ between systems."""
     return posixpath.normpath(unicodedata.normalize("NFC", name.casefold()).replace("\\", "/"))
 
 
@@ -40,7 +43,7 @@ def without_suffix(path: str) -> str:
 
 
 def spellings(path: str) -> set[str]:
-    """Each end of a tidy path, with its suffix and without."""
+    """List every tail of a tidy path, with and without its suffix."""
     parts = path.split("/")
     tails = {"/".join(parts[start:]) for start in range(len(parts))}
     return tails | set(map(without_suffix, tails))

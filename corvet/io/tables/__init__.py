@@ -1,4 +1,4 @@
-"""The one reader and writer of users' tables."""
+"""Read and write users' tables. Every table goes through this package."""
 
 from corvet.io.tables.cells import is_missing, name_key, quoted, summaries
 from corvet.io.tables.read import Table, has_columns, read_table

@@ -1,4 +1,4 @@
-"""What a cell means: text, a number, or nothing."""
+"""Interpret a table's cell as text, a number or a missing value."""
 
 import math
 import re
@@ -21,17 +21,17 @@ _SUMMARIES = {
     "min",
     "max",
 }
-_PLAIN = re.compile(r"\d{1,9}(?:\.(?:\d\d?|\d{4,}))?", re.ASCII)  # what nearly every cell is
+_PLAIN = re.compile(r"\d{1,9}(?:\.(?:\d\d?|\d{4,}))?", re.ASCII)  # nearly every cell matches
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2019", "-  '")
-# Leading apostrophes count too, so that adding one can always be undone.
+# Text that a spreadsheet would run. Leading apostrophes match too, so escaping can be undone.
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 
 
 class ExactNumber(str):
-    """A workbook's numeric cell: its point is a decimal point in any locale."""
+    """A workbook's numeric cell, whose point is a decimal point in any locale."""
 
 
 def is_missing(cell: str) -> bool:
@@ -39,19 +39,19 @@ def is_missing(cell: str) -> bool:
 
 
 def summaries(names: Iterable[str]) -> set[str]:
-    """Those that head a row of totals. With no other such row, Max is a dog."""
-    found = {name for name in set(names) if name_key(name) in _SUMMARIES}
-    return found if set(map(name_key, found)) - {"max", "min"} else set()
+    """Find the names that head summary rows. Max and Min are dogs unless there is another."""
+    totals = {name for name in set(names) if name_key(name) in _SUMMARIES}
+    return totals if set(map(name_key, totals)) - {"max", "min"} else set()
 
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """The same for `Patient ID`, `patient_id` and `PatientID`."""
+    """Normalise a name, so that `Patient ID`, `patient_id` and `PatientID` match."""
     return re.sub(r"[\s_\-./():,\[\]]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def quoted(cell: str) -> str:
-    """A user's text, cut to fit in a message."""
+    """Quote a user's text, shortened to fit in a message."""
     return repr(cell if len(cell) <= 60 else cell[:57] + "...")
 
 
@@ -61,15 +61,19 @@ def cleaned(cell: str) -> str:
     return cell.strip()
 
 
+def without_zero_decimals(cell: str) -> str:
+    return re.sub(r"[.,]0+$", "", cell)
+
+
 def ungrouped(cell: str) -> str:
-    """Without thousands separators, where they can be nothing else."""
+    """Remove thousands separators, unless they could be a decimal mark."""
     cell = cell.translate(TYPOGRAPHY)
     grouped = _GROUPED.fullmatch(cell)
     return cell.replace(grouped[1], "") if grouped and not NUMBER.fullmatch(cell) else cell
 
 
 def proven_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks of the numbers that can be read in one way only."""
+    """Collect the decimal marks of the numbers that can be read in only one way."""
     marks: set[str] = set()
     for cell in cells:
         text = ungrouped(cell)
@@ -86,9 +90,9 @@ def to_number(cell: str, decimal_marks: set[str]) -> float:
     text = ungrouped(cell)
     if not NUMBER.fullmatch(text):
         raise ValueError("is not a number. Give a plain number with no unit, or leave it blank")
-    doubt = None if isinstance(cell, ExactNumber) else MAYBE_THOUSANDS.fullmatch(text)
-    if doubt and doubt[1] not in decimal_marks:
-        whole = text.replace(doubt[1], "")
+    ambiguous = None if isinstance(cell, ExactNumber) else MAYBE_THOUSANDS.fullmatch(text)
+    if ambiguous and ambiguous[1] not in decimal_marks:
+        whole = text.replace(ambiguous[1], "")
         raise ValueError(f"is ambiguous. Write {text}0 if it is a decimal, else {whole}")
     value = float(text.replace(",", "."))
     if abs(value) > MAX_MAGNITUDE:

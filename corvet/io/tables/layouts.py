@@ -1,4 +1,4 @@
-"""The rows of a text file or a workbook."""
+"""Split a text file or a workbook into rows."""
 
 import csv
 import io
@@ -19,7 +19,8 @@ from corvet.util.files import TABLE_SUFFIXES, file_digest
 
 MAX_TABLE_BYTES = 50_000_000  # of a workbook, once unpacked
 MAX_SHEET_CELLS = 5_000_000
-HEADER_WITHIN_ROWS, HEADER_WITHIN_LETTERS = 50, 500_000
+HEADER_WITHIN_ROWS = 50
+HEADER_WITHIN_LETTERS = 500_000
 
 
 class Row(NamedTuple):
@@ -82,7 +83,8 @@ def _split(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[R
     line = 1
     try:
         for raw in reader:
-            if any(cells := [cleaned(cell) for cell in raw]):
+            cells = [cleaned(cell) for cell in raw]
+            if any(cells):
                 yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
@@ -91,8 +93,8 @@ def _split(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[R
             raise BadFileError(path, f"line {line}: {problem}") from None
 
 
-@lru_cache(maxsize=1)  # several readers ask of one file in turn
-def _workbook_layouts(path: Path, content: str) -> list[Layout]:
+@lru_cache(maxsize=1)  # callers ask about one file in turn; `digest` is only part of the key
+def _workbook_layouts(path: Path, digest: str) -> list[Layout]:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(path, sum(part.file_size for part in archive.infolist()))
@@ -125,7 +127,8 @@ def _sheet_rows(path: Path, values: Any, formulas: Any) -> Iterator[Row]:
         seen += len(row) + 1
         if seen > MAX_SHEET_CELLS:
             raise BadFileError(path, f"a sheet has over {MAX_SHEET_CELLS:,} cells. Split the table")
-        if any(cells := [_cell_text(*pair) for pair in zip(row, sources, strict=True)]):
+        cells = [_cell_text(*pair) for pair in zip(row, sources, strict=True)]
+        if any(cells):
             yield Row(line, cells)
 
 

@@ -38,7 +38,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        """The names in the header, as the file spells them."""
+        """List the names in the header, as the file spells them."""
         return [name for name in self._header.cells if name]
 
     @cached_property
@@ -53,20 +53,23 @@ class Table:
         return bool(find_column(self._header.cells, column))
 
     def heading(self, column: str) -> str:
-        """What the file calls this column."""
+        """Return the file's own spelling of this column."""
         return self._header.cells[self._position(column)]
 
     def first_heading(self, *columns: str) -> str | None:
-        """Of a column that only helps, where two of one meaning are no fault."""
-        found = (at for column in columns for at in find_column(self._header.cells, column))
-        return next((self._header.cells[at] for at in found), None)
+        """Find the first of these optional columns. A duplicated one is not an error."""
+        positions = (at for column in columns for at in find_column(self._header.cells, column))
+        return next((self._header.cells[at] for at in positions), None)
 
     def text(self, column: str) -> list[str]:
         position = self._position(column)
         return [row.cells[position] for row in self._rows]
 
+    def text_or(self, column: str, default: str) -> list[str]:
+        return self.text(column) if column in self else [default] * len(self)
+
     def numbers(self, column: str, *, faults: dict[int, str] | None = None) -> Floats:
-        """NaN where a cell is blank or says NA. A bad cell raises, or goes in `faults` by row."""
+        """Read numbers, with NaN for blank or NA. A bad cell raises, or goes in `faults` by row."""
         cells = self.text(column)
         marks = self._decimal_marks(cells)
         values = np.full(len(cells), np.nan)
@@ -80,9 +83,10 @@ class Table:
         return values
 
     def dates(self, column: str, *, faults: dict[int, str]) -> list[date | None]:
-        """None where a cell is blank or bad. A bad one goes in `faults` by row."""
+        """Read dates, with None for a blank or bad cell. A bad one goes in `faults` by row."""
         cells = self.text(column)
-        orders, values = proven_orders(cells), list[date | None]([None] * len(cells))
+        orders = proven_orders(cells)
+        values: list[date | None] = [None] * len(cells)
         for row, cell in enumerate(cells):
             try:
                 values[row] = to_date(cell, orders)
@@ -91,13 +95,13 @@ class Table:
         return values
 
     def is_numeric(self, column: str) -> bool:
-        """Whether half or more of the filled cells are numbers, so that the rest are slips."""
+        """Say whether half or more of the filled cells are numbers, so the rest are typos."""
         filled = [cell for cell in self.text(column) if not is_missing(cell)]
         numeric = sum(bool(NUMBER.fullmatch(ungrouped(cell))) for cell in filled)
         return 0 < len(filled) <= 2 * numeric
 
     def fault(self, row: int, column: str, problem: str) -> BadFileError:
-        """An error that names the line, column and value of a cell; `row` counts from 0."""
+        """Make an error that names a cell's line, column and value. `row` counts from 0."""
         line = self._value_lines.get((row, self._position(column)), self.lines[row])
         place = f"line {line}, column {self.heading(column)}"
         cell = self._rows[row].cells[self._position(column)]
@@ -114,7 +118,7 @@ class Table:
         return positions[0]
 
     def _decimal_marks(self, cells: list[str]) -> set[str]:
-        """The marks that may be taken for decimal ones in a value such as 1,234."""
+        """Decide which marks are decimal marks in an ambiguous value such as 1,234."""
         if not any(MAYBE_THOUSANDS.fullmatch(cell.translate(TYPOGRAPHY)) for cell in set(cells)):
             return set()
         if marks := proven_marks(cells):
@@ -155,7 +159,8 @@ def has_columns(path: Path, columns: Sequence[str]) -> bool:
 def _table(path: Path, layout: Layout, header: Row) -> Table:
     # Files that were joined end to end repeat their header.
     rows = [row for row in layout.rows if row.line > header.line and row.cells != header.cells]
-    rows, lines = fitted(path, header, rows, layout.delimiter), Lines()
+    rows = fitted(path, header, rows, layout.delimiter)
+    lines: Lines = {}
     if is_long(header):
         header, rows, lines = widened(path, header, rows)
     return Table(path, header, rows, layout.delimiter, lines)
