@@ -1,1 +1,1 @@
-"""One module an annotation format."""
+"""Read and write annotation files, with one module for each format."""

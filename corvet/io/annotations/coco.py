@@ -1,4 +1,4 @@
-"""COCO's JSON, with key points and segmentations."""
+"""Read and write COCO's JSON, with key points and segmentations."""
 
 import json
 import warnings
@@ -36,19 +36,19 @@ class _Runs(Foreign):
     counts: list[int] | str
 
     def mask(self) -> Mask:
-        """COCO's runs go down the columns."""
+        """Decode the run lengths, which in COCO go down the columns."""
         if isinstance(self.counts, list):
             return unrolled(self.counts, *self.size[::-1]).T
         from pycocotools import mask
 
         check_size(*self.size)
         packed: Any = {"size": list(self.size), "counts": self.counts}
-        # The library leaves unfilled pixels as it finds them, so the runs must round-trip.
+        # pycocotools leaves unfilled pixels uninitialised, so the runs must round-trip.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            found = mask.decode(packed) == 1
-        if mask.encode(np.asfortranarray(found, np.uint8))["counts"] != self.counts.encode():
+            pixels = mask.decode(packed) == 1
+        if mask.encode(np.asfortranarray(pixels, np.uint8))["counts"] != self.counts.encode():
             raise ValueError("a mask's runs do not fill it. Export it again")
-        return np.asarray(found)
+        return np.asarray(pixels)
 
 
 class _Annotation(Foreign):
@@ -66,18 +66,21 @@ class _File(Foreign):
 
 
 def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
-    file, refusals = validated(path, content, _File, "COCO"), []
-    sheets = {one.id: Sheet(one.file_name, (one.height, one.width)) for one in file.images}
-    categories = {one.id: one for one in file.categories}
+    file = validated(path, content, _File, "COCO")
+    sheets = {
+        image.id: Sheet(image.file_name, (image.height, image.width)) for image in file.images
+    }
+    categories = {category.id: category for category in file.categories}
     if len(sheets) < len(file.images) or len(categories) < len(file.categories):
         return AnnotationFile(refusals=["two images or categories have one id. Export it again"])
-    for number, one in enumerate(file.annotations, 1):
-        if one.image_id not in sheets or one.category_id not in categories:
+    refusals = []
+    for number, annotation in enumerate(file.annotations, 1):
+        if annotation.image_id not in sheets or annotation.category_id not in categories:
             refusals.append(f"annotation {number} has an image or category that is not listed")
             continue
-        sheet = sheets[one.image_id]
+        sheet = sheets[annotation.image_id]
         try:
-            sheet.shapes += _shapes(one, categories[one.category_id], sheet)
+            sheet.shapes += _shapes(annotation, categories[annotation.category_id], sheet)
         except ValueError as error:
             sheet.faults.append(str(error))
     result = from_sheets(list(sheets.values()), protocol)
@@ -85,46 +88,44 @@ def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
     return result
 
 
-def _shapes(one: _Annotation, category: _Category, sheet: Sheet) -> Iterator[Shape]:
-    if one.score is not None:
+def _shapes(annotation: _Annotation, category: _Category, sheet: Sheet) -> Iterator[Shape]:
+    if annotation.score is not None:
         raise ValueError(f"{category.name} has a score, so a model drew it. Have a reader check it")
-    if one.keypoints and category.keypoints:
-        if len(one.keypoints) != 3 * len(category.keypoints):
+    if annotation.keypoints and category.keypoints:
+        if len(annotation.keypoints) != 3 * len(category.keypoints):
             raise ValueError(f"{category.name} has other key points than it names. Export it again")
-        points = zip(category.keypoints, np.reshape(one.keypoints, (-1, 3)), strict=True)
-        yield from (Shape(name, "point", [(x, y)]) for name, (x, y, seen) in points if seen)
-    elif isinstance(one.segmentation, _Runs):
-        if one.segmentation.size != sheet.size:
+        points = zip(category.keypoints, np.reshape(annotation.keypoints, (-1, 3)), strict=True)
+        yield from (Shape(name, "point", [(x, y)]) for name, (x, y, visible) in points if visible)
+    elif isinstance(annotation.segmentation, _Runs):
+        if annotation.segmentation.size != sheet.size:
             raise ValueError(f"{category.name} is a mask of another size. Export it again")
-        yield outlined(category.name, one.segmentation.mask())
+        yield outlined(category.name, annotation.segmentation.mask())
     else:
-        for flat in one.segmentation or [[]]:
-            yield Shape(
-                category.name, "other" if len(flat) % 2 else "polygon", flat[len(flat) % 2 :]
-            )
+        for flat in annotation.segmentation or [[]]:
+            if len(flat) % 2:
+                yield Shape(category.name, "other", [])
+            else:
+                yield Shape(category.name, "polygon", flat)
 
 
 def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
-    bones = [[end + 1 for end in protocol.ends(line)] for line in protocol.lines]
     categories: list[dict[str, object]] = [{"name": name} for name in protocol.regions]
     if protocol.landmarks:
+        skeleton = [[end + 1 for end in protocol.ends(line)] for line in protocol.lines]
         categories.append(
-            {"name": protocol.name, "keypoints": list(protocol.landmarks), "skeleton": bones}
+            {"name": protocol.name, "keypoints": list(protocol.landmarks), "skeleton": skeleton}
         )
-    images = [
-        {"file_name": Path(o.film).name, "height": o.size[0], "width": o.size[1]} for o in exports
-    ]
-    annotations = [
-        {"image_id": number, "iscrowd": 0, **annotation}
-        for number, one in enumerate(exports, 1)
-        for annotation in _annotations(one, protocol)
-    ]
+    images, annotations = [], []
+    for number, export in enumerate(exports, 1):
+        height, width = export.size[:2]
+        images.append({"file_name": Path(export.film).name, "height": height, "width": width})
+        for annotation in _annotations(export, protocol):
+            annotations.append({"image_id": number, "iscrowd": 0, **annotation})
+    content: dict[str, object] = {"info": {}, "licenses": []}
     lists = {"images": images, "categories": categories, "annotations": annotations}
-    content = {
-        key: [{"id": n, **one} for n, one in enumerate(listed, 1)] for key, listed in lists.items()
-    }
-    text = json.dumps({"info": {}, "licenses": [], **content})
-    (folder / "annotations.json").write_text(text, encoding="utf-8")
+    for key, entries in lists.items():
+        content[key] = [{"id": number, **entry} for number, entry in enumerate(entries, 1)]
+    (folder / "annotations.json").write_text(json.dumps(content), encoding="utf-8")
 
 
 def _annotations(export: Export, protocol: Protocol) -> Iterator[dict[str, object]]:
@@ -133,12 +134,11 @@ def _annotations(export: Export, protocol: Protocol) -> Iterator[dict[str, objec
         return {"category_id": category, "bbox": box, "area": box[2] * box[3]}
 
     for number, name in enumerate(protocol.regions, 1):
-        if len(outline := np.array(export.drawn.regions.get(name, []))):
+        outline = np.array(export.drawn.regions.get(name, []))
+        if len(outline):
             area = cv2.contourArea(outline.astype(np.float32))
-            yield frame(outline, number) | {
-                "segmentation": [outline.ravel().tolist()],
-                "area": area,
-            }
+            polygon = {"segmentation": [outline.ravel().tolist()], "area": area}
+            yield frame(outline, number) | polygon
     if export.drawn.points:
         points = in_order(export.drawn.points, protocol)
         flat = [value for x, y in points.tolist() for value in (x, y, 2)]

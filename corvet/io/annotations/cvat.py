@@ -1,4 +1,4 @@
-"""CVAT's XML for images, version 1.1."""
+"""Read and write CVAT's XML for images, version 1.1."""
 
 import json
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ def read(path: Path, content: bytes, protocol: Protocol) -> AnnotationFile:
 
 def _sheet(image: Element) -> Sheet:
     sheet = Sheet(image.attrib["name"], (int(image.attrib["height"]), int(image.attrib["width"])))
-    drawn = [one for one in image if one.tag != "tag" and one.get("outside") != "1"]
+    drawn = [child for child in image if child.tag != "tag" and child.get("outside") != "1"]
     for element in drawn:
         try:
             sheet.shapes += _shapes(element)
@@ -47,24 +47,26 @@ def _sheet(image: Element) -> Sheet:
 
 
 def _shapes(element: Element) -> Iterator[Shape]:
-    given, label = element.attrib, element.attrib["label"]
+    values, label = element.attrib, element.attrib["label"]
     match element.tag:
         case "skeleton":
             for point in element.findall("points"):
-                yield from () if point.get("outside") == "1" else _shapes(point)
+                if point.get("outside") != "1":
+                    yield from _shapes(point)
         case "points":
-            yield Shape(label, "point", _corners(given["points"]))
-        case "polyline" | "polygon" as tag:
-            yield Shape(
-                label, "line" if tag == "polyline" else "polygon", _corners(given["points"])
-            )
+            yield Shape(label, "point", _corners(values["points"]))
+        case "polyline":
+            yield Shape(label, "line", _corners(values["points"]))
+        case "polygon":
+            yield Shape(label, "polygon", _corners(values["points"]))
         case "box":
-            box = rectangle(label, *(float(given[key]) for key in ("xtl", "ytl", "xbr", "ybr")))
-            middle, turn = np.mean(box.points, axis=0), spaces.turn(float(given.get("rotation", 0)))
-            yield box._replace(points=(box.points - middle) @ turn.T + middle)
+            box = rectangle(label, *(float(values[key]) for key in ("xtl", "ytl", "xbr", "ybr")))
+            middle = np.mean(box.points, axis=0)
+            rotation = spaces.turn(float(values.get("rotation", 0)))
+            yield box._replace(points=(box.points - middle) @ rotation.T + middle)
         case "mask":
-            left, top, height, width = (int(given[k]) for k in ("left", "top", "height", "width"))
-            runs = [int(run) for run in given["rle"].split(",")]
+            left, top, height, width = (int(values[k]) for k in ("left", "top", "height", "width"))
+            runs = [int(run) for run in values["rle"].split(",")]
             yield outlined(label, unrolled(runs, height, width), (left, top))
         case _:
             yield Shape(label, "other", [])
@@ -81,10 +83,10 @@ def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
     kinds = dict.fromkeys(protocol.landmarks, "points") | dict.fromkeys(protocol.regions, "polygon")
     for name in kinds:
         SubElement(SubElement(labels, "label"), "name").text = name
-    for number, one in enumerate(exports):
-        size = {"height": str(one.size[0]), "width": str(one.size[1])}
-        image = SubElement(root, "image", size, id=str(number), name=Path(one.film).name)
-        for name, corners in one.parts:
+    for number, export in enumerate(exports):
+        size = {"height": str(export.size[0]), "width": str(export.size[1])}
+        image = SubElement(root, "image", size, id=str(number), name=Path(export.film).name)
+        for name, corners in export.parts:
             points = ";".join(f"{x:.2f},{y:.2f}" for x, y in corners)
             flags = {"source": "file", "occluded": "0", "z_order": "0"}
             SubElement(image, kinds[name], flags, label=name, points=points)

@@ -13,7 +13,7 @@ from corvet.io.annotations.mask_folders import is_mask, mask_folder
 from corvet.io.tables import has_columns
 from corvet.util.files import ANNOTATION_SUFFIXES, TABLE_SUFFIXES
 
-MAX_BYTES = 100_000_000  # unpacked. A labelme file may hold its image.
+MAX_BYTES = 100_000_000  # once unpacked; large, since a labelme file may hold its image
 BY_KEY = {
     "corvet": saves.read,
     "shapes": labelme.read,
@@ -31,7 +31,10 @@ WRITERS = {
 
 
 def holds_reads(path: Path, origin: str = "") -> bool:
-    """A landmark column is enough, so that a table that lacks x gets an error that says so."""
+    """Say whether this is an annotation file.
+
+    For a table a landmark column is enough, so that one that lacks x gets an error that says so.
+    """
     if is_table(path):
         return has_columns(path, ["landmark"])
     return path.suffix.lower() in ANNOTATION_SUFFIXES or is_mask(origin)
@@ -42,7 +45,7 @@ def is_table(path: Path) -> bool:
 
 
 def read_annotations(path: Path, protocol: Protocol, origin: str = "") -> AnnotationFile:
-    """`origin` is where the file lay among its owner's folders, which name a mask's region."""
+    """Read a file of any format. `origin` is its original path, which names a mask's region."""
     if is_mask(origin) and (folder := mask_folder(origin.rpartition("/")[0])):
         return masks.read(path, protocol, folder.region)
     if is_table(path):
@@ -51,20 +54,19 @@ def read_annotations(path: Path, protocol: Protocol, origin: str = "") -> Annota
     start = content[:200].lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
     if start == b"<":
         return cvat.read(path, content, protocol)
-    if start not in (b"{", b"[") and (
-        content[:6] == b"MATLAB" or path.suffix.lower() == mat.SUFFIX
-    ):
+    like_matlab = content.startswith(b"MATLAB") or path.suffix.lower() == mat.SUFFIX
+    if like_matlab and start not in (b"{", b"["):
         return mat.read(path, protocol)
     try:
-        found = json.loads(content)
+        document = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise BadFileError(
             path, f"not JSON or XML that can be read ({error}). Export it again"
         ) from None
-    first = found[0] if isinstance(found, list) and found else found
+    first = document[0] if isinstance(document, list) and document else document
     for key, read in BY_KEY.items():
         if isinstance(first, dict) and key in first:
-            return read(path, found, protocol)
+            return read(path, document, protocol)
     raise BadFileError(
         path,
         "not a file of labelme, COCO or Label Studio (JSON, not JSON-MIN). Export it as one",

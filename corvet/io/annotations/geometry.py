@@ -1,4 +1,4 @@
-"""The checks that a read's points and outlines pass in every format."""
+"""Check a read's points and outlines, whatever format they came in."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ FRAME_MARGIN = 1.5  # tools differ by a pixel on where the image starts
 
 
 def unmeasurable(points: Points, protocol: Protocol) -> str | None:
-    """Why no index can be computed from these points, with the fix; None where all can."""
+    """Say why no index can be computed from these points, and the fix. None if all is well."""
     for name, point in zip(protocol.landmarks, points, strict=True):
         if not np.all(np.abs(point) <= MAX_COORDINATE):
             return (
@@ -27,23 +27,24 @@ def unmeasurable(points: Points, protocol: Protocol) -> str | None:
 
 
 def unusable(outline: Outline, region: str) -> str | None:
-    """Why an outline cannot stand for a region, with the fix; None where it can."""
+    """Say why an outline cannot stand for a region, and the fix. None if all is well."""
     import cv2  # slow to load
 
     from corvet.io.images.outlines import enclosed
 
     if not np.all(np.abs(outline) <= MAX_COORDINATE):
         return f"{region} has a corner that is not a place in pixels. Draw it again"
-    area, inside = cv2.contourArea(outline.astype(np.float32)), enclosed(outline)
-    if inside < MIN_AREA:
+    area = cv2.contourArea(outline.astype(np.float32))
+    filled_area = enclosed(outline)
+    if filled_area < MIN_AREA:
         return f"{region} covers under {MIN_AREA} pixels. Draw it in the image's own pixels"
-    if abs(area - inside) > 0.05 * inside:
+    if abs(area - filled_area) > 0.05 * filled_area:
         return f"the outline of {region} crosses itself. Draw it again"
     return None
 
 
 def off_the_film(read: Read, shape: tuple[int, int]) -> str | None:
-    """Why a read cannot be of a film of this shape, with the fix; None where it can."""
+    """Say why a read does not fit a film of this shape, and the fix. None if all is well."""
     size = f"{shape[1]} x {shape[0]}"
     if read.shape and read.shape != shape:
         drawn = f"{read.shape[1]} x {read.shape[0]}"
@@ -51,9 +52,11 @@ def off_the_film(read: Read, shape: tuple[int, int]) -> str | None:
     for name, outline in as_arrays(read.regions).items():
         if not spaces.inside(outline, shape, margin=FRAME_MARGIN).all():
             return f"{name} runs outside the image. Draw it again"
-    if not len(points := np.array(list(read.points.values()))):
+    if not read.points:
         return None
-    if not (within := spaces.inside(points, shape, margin=FRAME_MARGIN)).all():
+    points = np.array(list(read.points.values()))
+    within = spaces.inside(points, shape, margin=FRAME_MARGIN)
+    if not within.all():
         name = list(read.points)[within.argmin()]
         return f"{name} lies outside the image, which is {size}. Give points in its own pixels"
     if np.ptp(points, axis=0).max() <= 1:

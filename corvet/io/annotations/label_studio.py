@@ -1,4 +1,4 @@
-"""Label Studio's JSON tasks, in which a coordinate is a percentage of its axis."""
+"""Read and write Label Studio's JSON tasks, in which a coordinate is a percentage of its axis."""
 
 import json
 import re
@@ -70,8 +70,12 @@ class _Annotation(Foreign):
 
     @property
     def reader(self) -> str | None:
-        by = _Account(id=given) if isinstance(given := self.completed_by, int) else given
-        return (plain_name(by.email) or f"label studio {by.id}") if by else None
+        account = self.completed_by
+        if account is None:
+            return None
+        if isinstance(account, int):
+            account = _Account(id=account)
+        return plain_name(account.email) or f"label studio {account.id}"
 
 
 class _Task(Foreign):
@@ -83,41 +87,47 @@ def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
     listed = content if isinstance(content, list) else [content]
     tasks = validated(path, listed, list[_Task], "Label Studio")
     sheets = [
-        _sheet(task, one) for task in tasks for one in task.annotations if not one.was_cancelled
+        _sheet(task, annotation)
+        for task in tasks
+        for annotation in task.annotations
+        if not annotation.was_cancelled
     ]
     readers = {sheet.reader or "" for sheet in sheets}
     account = readers.pop() if len(readers) == 1 else None
-    for sheet in sheets if account else ():
-        sheet.reader = None
+    if account:
+        for sheet in sheets:
+            sheet.reader = None
     result = from_sheets(sheets, protocol)
     result.account = account
     return result
 
 
 def _sheet(task: _Task, annotation: _Annotation) -> Sheet:
-    sheet, origins = Sheet(_image(task.data), None, reader=annotation.reader), set()
-    sheet.time = annotation.updated_at.isoformat() if annotation.updated_at else None
-    for one in annotation.result:
-        if one.type == "brushlabels":
+    time = annotation.updated_at.isoformat() if annotation.updated_at else None
+    sheet = Sheet(_image(task.data), None, reader=annotation.reader, time=time)
+    origins = set()
+    for result in annotation.result:
+        if result.type == "brushlabels":
             sheet.faults.append("a brush mask is not read. Draw a polygon, or export it as PNG")
-        for shape in one.value.shapes():
-            if one.image_rotation or not (one.original_width and one.original_height):
-                cause = "was drawn on a turned image" if one.image_rotation else "has no image size"
+        for shape in result.value.shapes():
+            if result.image_rotation or not (result.original_width and result.original_height):
+                cause = (
+                    "was drawn on a turned image" if result.image_rotation else "has no image size"
+                )
                 sheet.faults.append(f"{shape.label} {cause}. Draw it on the image as it is")
                 continue
-            sheet.size, percent = (
-                (one.original_height, one.original_width),
-                np.reshape(shape.points, (-1, 2)),
-            )
+            sheet.size = result.original_height, result.original_width
+            percent = np.reshape(shape.points, (-1, 2))
             sheet.shapes.append(shape._replace(points=percent * sheet.size[::-1] / 100))
-            origins.add(one.origin)
+            origins.add(result.origin)
     if annotation.parent_prediction or origins & {"prediction", "prediction-changed"}:
-        sheet.shown, sheet.untouched = "prelabel", origins == {"prediction"}
+        sheet.shown = "prelabel"
+        sheet.untouched = origins == {"prediction"}
     return sheet
 
 
 def _image(data: dict[str, Any]) -> str:
-    """The file's name, less the prefix that an upload is given; or a local file's path."""
+    """Return a local file's path, or else the file's name without its upload prefix."""
     address = str(data.get("image") or next(iter(data.values()), "")).replace("[", "%5B")
     parts = urlsplit(address.replace("]", "%5D"))
     if local := parse_qs(parts.query).get("d"):
@@ -128,24 +138,26 @@ def _image(data: dict[str, Any]) -> str:
 
 def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
     tasks = []
-    for one in exports:
-        work = [{"result": list(_results(one))}] if one.parts else []
-        data = {"image": f"{LOCAL_FILES}images/{Path(one.film).name}"}
-        tasks.append({"data": data, "predictions" if one.prelabel else "annotations": work})
+    for export in exports:
+        work = [{"result": list(_results(export))}] if export.parts else []
+        data = {"image": f"{LOCAL_FILES}images/{Path(export.film).name}"}
+        tasks.append({"data": data, "predictions" if export.prelabel else "annotations": work})
     (folder / "tasks.json").write_text(json.dumps(tasks), encoding="utf-8")
     (folder / "labelling-config.txt").write_text(labelling_config(protocol), encoding="utf-8")
 
 
 def _results(export: Export) -> Iterator[dict[str, object]]:
     height, width = export.size
+    frame = {"original_width": width, "original_height": height, "image_rotation": 0}
     for name, corners in export.parts:
         percent = [(100 * x / width, 100 * y / height) for x, y in corners]
-        kind, tool = (
-            ("polygonlabels", "regions") if percent[1:] else ("keypointlabels", "landmarks")
-        )
-        point = {"x": percent[0][0], "y": percent[0][1], "width": 0.5}
-        value: dict[str, Any] = {"points": percent, "closed": True} if percent[1:] else point
-        frame = {"original_width": width, "original_height": height, "image_rotation": 0}
+        value: dict[str, object]
+        if len(percent) > 1:
+            kind, tool = "polygonlabels", "regions"
+            value = {"points": percent, "closed": True}
+        else:
+            kind, tool = "keypointlabels", "landmarks"
+            value = {"x": percent[0][0], "y": percent[0][1], "width": 0.5}
         named = {"id": name, "type": kind, "from_name": tool, "to_name": "image"}
         yield {**named, **frame, "value": value | {kind: [name]}}
 

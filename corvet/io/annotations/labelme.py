@@ -1,4 +1,4 @@
-"""labelme's JSON, a file an image."""
+"""Read and write labelme's JSON, which has one file for each image."""
 
 import json
 from pathlib import Path, PureWindowsPath
@@ -35,8 +35,10 @@ class _Shape(Foreign):
                 return Shape(self.label, "polygon", self.points)
             case "line" | "linestrip":
                 return Shape(self.label, "line", self.points)
-            case kind:
-                return Shape(self.label, "point" if kind == "point" else "other", self.points)
+            case "point":
+                return Shape(self.label, "point", self.points)
+            case _:
+                return Shape(self.label, "other", self.points)
 
 
 class _File(Foreign):
@@ -52,7 +54,8 @@ def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
     checked = (file.flags or {}).get(CHECKED)
     if checked is False:
         return AnnotationFile(notes=[f"not a read until its flag {CHECKED!r} is ticked"])
-    film, shapes = PureWindowsPath(file.image), [shape.plain() for shape in file.shapes]
+    shapes = [shape.plain() for shape in file.shapes]
+    film = PureWindowsPath(file.image)
     name = film.as_posix() if film.parts[:1] == ("..",) else film.name
     sheet = Sheet(
         name, (file.height, file.width), shapes, shown="prelabel" if checked else "unknown"
@@ -61,17 +64,29 @@ def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
 
 
 def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
-    for one in exports:
-        (folder / f"{Path(one.film).stem}{SUFFIX}").write_bytes(encode(one))
+    for export in exports:
+        (folder / f"{Path(export.film).stem}{SUFFIX}").write_bytes(encode(export))
 
 
 def encode(export: Export) -> bytes:
     shapes: list[dict[str, object]] = [
-        {"label": name, "points": points, "shape_type": "polygon" if points[1:] else "point"}
-        | {"group_id": None, "flags": {}}
+        {
+            "label": name,
+            "points": points,
+            "shape_type": "polygon" if len(points) > 1 else "point",
+            "group_id": None,
+            "flags": {},
+        }
         for name, points in export.parts
     ]
-    film, (height, width) = {"imagePath": export.film, "imageData": None}, export.size
-    content = {"version": "5.0.0", "flags": {CHECKED: False} if export.prelabel else {}}
-    size = {"imageHeight": height, "imageWidth": width}
-    return json.dumps(content | {"shapes": shapes} | film | size).encode()
+    height, width = export.size
+    content = {
+        "version": "5.0.0",
+        "flags": {CHECKED: False} if export.prelabel else {},
+        "shapes": shapes,
+        "imagePath": export.film,
+        "imageData": None,
+        "imageHeight": height,
+        "imageWidth": width,
+    }
+    return json.dumps(content).encode()

@@ -1,7 +1,6 @@
-"""A table with a row for each landmark, and for each corner of a region in turn."""
+"""Read and write a table with a row for each landmark, and for each corner of a region."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from corvet.errors import BadFileError
 from corvet.io.annotations.geometry import unmeasurable, unusable
 from corvet.io.annotations.sheets import Export
 from corvet.io.tables import is_missing, name_key, quoted, read_table, write_table
+from corvet.io.tables.cells import without_zero_decimals
 from corvet.util.arrays import Points
 
 COLUMNS = ("image", "landmark", "x", "y")
@@ -34,16 +34,20 @@ class _Row(NamedTuple):
     time: str
     session: str
     confirmed: str
-    fault: str | None  # in x or y
+    fault: str | None  # why x or y could not be read
 
 
 class _BadReadError(Exception):
-    """A fault that costs one read."""
+    """One read is faulty. The rest of the table can still be used."""
 
 
 def read(path: Path, protocol: Protocol) -> AnnotationFile:
-    result, unsigned = AnnotationFile(), 0
-    for image, rows in _by_image(_rows(path)).items():
+    by_image = defaultdict(list)
+    for row in _rows(path):
+        by_image[row.image].append(row)
+    result = AnnotationFile()
+    unsigned = 0
+    for image, rows in by_image.items():
         if not image:
             result.refusals.append(f"{_lines(rows)}: the image is blank. Name it on every row")
         elif all(row.reader == "" for row in rows):
@@ -51,8 +55,9 @@ def read(path: Path, protocol: Protocol) -> AnnotationFile:
         else:
             _add_image(result, rows, protocol)
     if unsigned:
+        images = "image" if unsigned == 1 else "images"
         result.notes.append(
-            f"no reader has signed {unsigned} image{'s' * (unsigned > 1)}, whose points are "
+            f"no reader has signed {unsigned} {images}, whose points are "
             "therefore not reads. To accept an image's points, put your name on each of its rows"
         )
     return result
@@ -62,26 +67,23 @@ def _rows(path: Path) -> list[_Row]:
     table = read_table(path, columns=COLUMNS, optional=OPTIONAL)
     if not len(table):
         raise BadFileError(path, "no rows under the header. Add one row a landmark")
-    readers, *stated = (
-        table.text(name) if name in table else [""] * len(table) for name in OPTIONAL
-    )
-    names = [plain_name(text) for text in readers] if "reader" in table else [None] * len(table)
     faults: dict[int, str] = {}
-    points = zip(*(table.numbers(axis, faults=faults).tolist() for axis in "xy"), strict=True)
-    columns = table.lines, table.text("image"), names, table.text("landmark"), points, *stated
-    by_row = map(faults.get, range(len(table)))
-    return [_Row(*cells) for cells in zip(*columns, by_row, strict=True)]
-
-
-def _by_image(rows: list[_Row]) -> dict[str, list[_Row]]:
-    images = defaultdict(list)
-    for row in rows:
-        images[row.image].append(row)
-    return images
+    xs, ys = (table.numbers(axis, faults=faults).tolist() for axis in "xy")
+    columns = (
+        table.lines,
+        table.text("image"),
+        map(plain_name, table.text("reader")) if "reader" in table else [None] * len(table),
+        table.text("landmark"),
+        zip(xs, ys, strict=True),
+        *(table.text_or(name, "") for name in ("shown", "time", "session", "count_confirmed")),
+        map(faults.get, range(len(table))),
+    )
+    return [_Row(*cells) for cells in zip(*columns, strict=True)]
 
 
 def _add_image(result: AnnotationFile, rows: list[_Row], protocol: Protocol) -> None:
-    reads, regions = defaultdict(list), {name_key(name): name for name in protocol.regions}
+    regions = {name_key(name): name for name in protocol.regions}
+    reads = defaultdict(list)  # by reader, session and region; the landmarks' region is ""
     for row in rows:
         if row.reader != "":
             reads[row.reader, row.session, regions.get(name_key(row.landmark), "")].append(row)
@@ -91,14 +93,16 @@ def _add_image(result: AnnotationFile, rows: list[_Row], protocol: Protocol) -> 
             "Put the reader's name on every row of the read"
         )
     unsigned = {regions.get(name_key(row.landmark), "") for row in blank}
-    for (*_, region), own in reads.items():
-        if region in unsigned and (region or len(own) < len(protocol.landmarks)):
+    for (*_, region), read_rows in reads.items():
+        if region in unsigned and (region or len(read_rows) < len(protocol.landmarks)):
             continue  # the signed part of the read that was just refused
         try:
-            result.annotations.append(_annotation(own, region, protocol))
+            result.annotations.append(_annotation(read_rows, region, protocol))
         except _BadReadError as error:
-            by = f" by {quoted(own[0].reader)}" if own[0].reader else ""
-            result.refusals.append(f"{_lines(own)}, image {quoted(own[0].image)}{by}: {error}")
+            by = f" by {quoted(read_rows[0].reader)}" if read_rows[0].reader else ""
+            result.refusals.append(
+                f"{_lines(read_rows)}, image {quoted(read_rows[0].image)}{by}: {error}"
+            )
 
 
 def _annotation(rows: list[_Row], region: str, protocol: Protocol) -> Annotation:
@@ -106,42 +110,55 @@ def _annotation(rows: list[_Row], region: str, protocol: Protocol) -> Annotation
         if row.fault or any(map(math.isnan, row.point)):
             lacking = f"{row.landmark} on line {row.line} lacks x or y. Fill in both"
             raise _BadReadError(row.fault or lacking)
-    points = np.array([row.point for row in rows]) if region else _points(rows, protocol)
-    if problem := unusable(points, region) if region else unmeasurable(points, protocol):
+    if region:
+        points = np.array([row.point for row in rows])
+        problem = unusable(points, region)
+    else:
+        points = _points(rows, protocol)
+        problem = unmeasurable(points, protocol)
+    if problem:
         raise _BadReadError(problem)
     session = rows[0].session
     purpose = "adjudication" if name_key(session) == "adjudication" else purpose_of(session)
     if not purpose:
         problem = f"the session is {quoted(session)}"
         raise _BadReadError(f"{problem}. {SESSIONS}, or adjudication to settle a dispute")
-    stated = _shown(rows), _time(rows), region
     return Annotation(
-        rows[0].image, rows[0].reader, points, *stated, purpose=purpose, confirmed=_confirmed(rows)
+        rows[0].image,
+        rows[0].reader,
+        points,
+        shown=_shown(rows),
+        time=_time(rows),
+        region=region,
+        purpose=purpose,
+        confirmed=_confirmed(rows),
     )
 
 
 def purpose_of(session: str) -> Purpose | None:
     purposes: dict[str, Purpose] = {"1": "read", "2": "repeat"}
-    return "read" if is_missing(session) else purposes.get(re.sub(r"[.,]0+$", "", session))
+    return "read" if is_missing(session) else purposes.get(without_zero_decimals(session))
 
 
 def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
-    """Pre-labels get a blank `reader` column, so that they count only once they are signed."""
-    unsigned = any(one.prelabel for one in exports)
+    """Write reads.csv. Pre-labels get a blank `reader`, so that they count only once signed."""
+    has_prelabels = any(export.prelabel for export in exports)
+    extra = {"reader": None, "shown": "prelabel"} if has_prelabels else {}
     rows = [
-        (one.film, name, x, y, *(None, "prelabel") * unsigned)
-        for one in exports
-        for name, corners in one.parts
+        (export.film, name, x, y, *extra.values())
+        for export in exports
+        for name, corners in export.parts
         for x, y in corners
     ]
-    write_table(folder / "reads.csv", (*COLUMNS, *OPTIONAL[:2] * unsigned), rows)
+    write_table(folder / "reads.csv", (*COLUMNS, *extra), rows)
 
 
 def _points(rows: list[_Row], protocol: Protocol) -> Points:
     placed: dict[str, _Row] = {}
     for row in rows:
         name = _landmark(row, protocol)
-        if (first := placed.setdefault(name, row)).point != row.point:
+        first = placed.setdefault(name, row)
+        if first.point != row.point:
             where = f"lines {first.line} and {row.line}"
             raise _BadReadError(f"{name} is repeated with different values on {where}. Keep one")
     if missing := [name for name in protocol.landmarks if name not in placed]:
@@ -163,7 +180,7 @@ def _landmark(row: _Row, protocol: Protocol) -> str:
 
 
 def _shown(rows: list[_Row]) -> Shown:
-    """One pre-labelled point is enough for a read not to be blind."""
+    """Say what the reader was shown. One pre-labelled point makes the read not blind."""
     stated = set()
     for row in rows:
         value = name_key(row.shown)
@@ -177,7 +194,7 @@ def _shown(rows: list[_Row]) -> Shown:
 
 
 def _confirmed(rows: list[_Row]) -> bool:
-    """A yes on one row is enough."""
+    """Say whether any row confirms the count of vertebrae."""
     confirmed = False
     for row in rows:
         answer = name_key(row.confirmed)
@@ -190,7 +207,7 @@ def _confirmed(rows: list[_Row]) -> bool:
 
 
 def _time(rows: list[_Row]) -> str | None:
-    """A read is made when its last point is placed."""
+    """Date a read by the last point that was placed."""
     times = [_parse_time(row) for row in rows if not is_missing(row.time)]
     latest = max(times, key=lambda time: time.replace(tzinfo=time.tzinfo or UTC), default=None)
     return latest.isoformat() if latest else None
@@ -205,7 +222,7 @@ def _parse_time(row: _Row) -> datetime:
 
 
 def _lines(rows: Iterable[_Row]) -> str:
-    """As in "lines 2-7, 9"."""
+    """Name the rows' lines, as in "lines 2-7, 9"."""
     runs: list[list[int]] = []
     for row in rows:
         if runs and runs[-1][1] == row.line - 1:
@@ -214,4 +231,4 @@ def _lines(rows: Iterable[_Row]) -> str:
             runs.append([row.line, row.line])
     spans = [str(first) if first == last else f"{first}-{last}" for first, last in runs]
     word = "line" if runs[0][0] == runs[-1][1] else "lines"
-    return f"{word} {', '.join(spans[:8])}{' and more' if spans[8:] else ''}"
+    return f"{word} {', '.join(spans[:8])}{' and more' if len(spans) > 8 else ''}"

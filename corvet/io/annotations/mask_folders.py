@@ -1,4 +1,4 @@
-"""Where masks are kept. Only its folder tells a mask from a film."""
+"""Recognise folders of masks. Only its folder tells a mask from a film."""
 
 import re
 from functools import lru_cache
@@ -14,18 +14,19 @@ FILM_FOLDERS = ("images", "input")
 
 
 class MaskFolder(NamedTuple):
-    home: str  # the folder under which the films are too
+    home: str  # the folder that also holds the films
     region: str | None  # None where a pixel's value gives its region
 
 
 @lru_cache(maxsize=1024)
 def mask_folder(folder: str) -> MaskFolder | None:
     parent, _, last = folder.rpartition("/")
-    if last.lower() in FILM_FOLDERS or not (found := _FOLDER.fullmatch(folder)):
+    match = _FOLDER.fullmatch(folder)
+    if not match or last.lower() in FILM_FOLDERS:
         return None
-    region = found["after"] or found["before"]
-    within = parent.rpartition("/")[2].lower() in ("mask", "masks")
-    return MaskFolder(parent.rpartition("/")[0] if within else parent, region)
+    region = match["after"] or match["before"]
+    grandparent, _, parent_name = parent.rpartition("/")
+    return MaskFolder(grandparent if parent_name.lower() in ("mask", "masks") else parent, region)
 
 
 def is_mask(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""Masks as images: one region a file, or a number a region."""
+"""Read mask images, which hold either one region or a pixel value for each region."""
 
 import re
 from pathlib import Path
@@ -29,7 +29,8 @@ def read(path: Path, protocol: Protocol, region: str | None) -> AnnotationFile:
             raise BadFileError(path, f"lies in a folder of masks, and {error}") from None
     if not any(mask.any() for mask in masks.values()):
         raise BadFileError(path, "the mask is empty. Draw the region, or take the file out")
-    image, result = re.sub(r"(?i)[_\- ]mask$", "", path.stem), AnnotationFile()
+    image = re.sub(r"(?i)[_\- ]mask$", "", path.stem)
+    result = AnnotationFile()
     for name, mask in masks.items():
         try:
             outline = one_outline(mask, name)
@@ -67,17 +68,18 @@ def _numbered(path: Path, pixels: Pixels, protocol: Protocol) -> dict[str, outli
 
 
 def _two_toned(path: Path, pixels: Pixels) -> outlines.Mask:
-    """JPEG and smoothing leave greys along the edge, and nowhere else."""
+    """Threshold a mask of one region. JPEG and smoothing may leave greys, but only at its edge."""
     top = float(pixels.max())
     mask = pixels > top / 2
-    if np.sum((pixels > 0.2 * top) & (pixels < 0.8 * top)) > 0.3 * mask.sum() or (
-        1 < top < 16 and np.any((pixels > 0) & (pixels < top))
-    ):
+    greys = np.sum((pixels > 0.2 * top) & (pixels < 0.8 * top))
+    numbered = 1 < top < 16 and np.any((pixels > 0) & (pixels < top))
+    if greys > 0.3 * mask.sum() or numbered:
         raise BadFileError(
             path,
             "lies in a folder of masks, and has more than two tones. Save the region alone, "
             "light on black, and keep films in a folder of another name",
         )
-    if mask[[0, 0, -1, -1], [0, -1, 0, -1]].sum() > 2:
+    corners = mask[[0, 0, -1, -1], [0, -1, 0, -1]]
+    if corners.sum() > 2:
         raise BadFileError(path, "the mask's background is light. Save the region light on black")
     return mask

@@ -1,4 +1,4 @@
-"""DogHeart's MATLAB files: `six_points` and `VHS`, one file an image."""
+"""Read and write DogHeart's MATLAB files, which hold `six_points` and `VHS` for one image."""
 
 import io
 from pathlib import Path
@@ -37,7 +37,9 @@ def read(path: Path, protocol: Protocol) -> AnnotationFile:
     if problem := unmeasurable(points, protocol):
         return AnnotationFile(refusals=[problem])
     vhs = dogheart.measure(stored_points)[dogheart.main_index]
-    return AnnotationFile([Annotation(path.stem, None, points)], notes=_doubts(variables, vhs))
+    return AnnotationFile(
+        [Annotation(path.stem, None, points)], notes=_stored_vhs_notes(variables, vhs)
+    )
 
 
 def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
@@ -46,10 +48,12 @@ def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
     dogheart = load_protocol(PROTOCOL)
     if set(protocol.landmarks) != set(dogheart.landmarks):
         raise CorvetError("A .mat file holds the six VHS points alone. Choose another --format.")
-    for one in (one for one in exports if one.drawn.points):
-        points = in_order(one.drawn.points, dogheart)
+    for export in exports:
+        if not export.drawn.points:
+            continue
+        points = in_order(export.drawn.points, dogheart)
         content = {"six_points": points, "VHS": [[dogheart.measure(points)[dogheart.main_index]]]}
-        savemat(folder / f"{Path(one.film).stem}{SUFFIX}", content)
+        savemat(folder / f"{Path(export.film).stem}{SUFFIX}", content)
 
 
 def _load(path: Path) -> dict[str, Floats]:
@@ -70,7 +74,7 @@ def _load(path: Path) -> dict[str, Floats]:
 
 
 def _parse(content: bytes) -> dict[str, Floats]:
-    """A variable that is not plain numbers comes back empty."""
+    """Load `six_points` and `VHS`. A variable that is not plain numbers comes back empty."""
     from scipy.io import loadmat
 
     plain = small_real_arrays(content)
@@ -84,12 +88,12 @@ def _six_points(path: Path, variables: dict[str, Floats]) -> Points:
     if points is None:
         raise BadFileError(path, "no variable named six_points. Save the points under that name")
     if points.shape != (6, 2):
-        found = " x ".join(map(str, points.shape)) if points.size else "damaged or not numbers"
-        raise BadFileError(path, f"six_points is {found}. Save 6 x 2 numbers, an (x, y) a row")
+        actual = " x ".join(map(str, points.shape)) if points.size else "damaged or not numbers"
+        raise BadFileError(path, f"six_points is {actual}. Save 6 x 2 numbers, an (x, y) a row")
     return points
 
 
-def _doubts(variables: dict[str, Floats], vhs: float) -> list[str]:
+def _stored_vhs_notes(variables: dict[str, Floats], vhs: float) -> list[str]:
     stored = variables.get("VHS")
     if stored is None:
         return []

@@ -16,7 +16,7 @@ _MAX_DATA_BYTES = 10_000
 
 
 def small_real_arrays(content: bytes) -> dict[str, bool]:
-    """Every variable's name, and whether it is a small array of real numbers."""
+    """Map each variable's name to whether it is a small array of real numbers."""
     order = {b"IM": "<", b"MI": ">"}[content[_HEADER_BYTES - 2 : _HEADER_BYTES]]
     variables: dict[str, bool] = {}
     at = _HEADER_BYTES
@@ -46,7 +46,7 @@ def _variable(start: bytes, order: str) -> tuple[str, bool]:
 
 
 def _element(start: bytes, at: int, order: str) -> tuple[int, int, int, int]:
-    """Its type code, its size, where its data begins, and where the next element does."""
+    """Return an element's type code, its size, its data's offset and the next element's offset."""
     kind, size = struct.unpack_from(f"{order}II", start, at)
     if kind >> 16:  # up to four bytes of data share the tag's eight
         return kind & 0xFFFF, kind >> 16, at + 4, at + 8

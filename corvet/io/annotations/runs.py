@@ -1,4 +1,4 @@
-"""Masks kept as run lengths, of background and region in turn."""
+"""Decode masks that are stored as alternating run lengths of background and region."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ def check_size(height: int, width: int) -> None:
 
 
 def unrolled(runs: Sequence[int], height: int, width: int) -> Mask:
-    """Along the rows."""
+    """Decode runs that go along the rows."""
     check_size(height, width)
     if sum(runs) != height * width or min(runs) < 0:
         raise ValueError("a mask's runs do not fill it. Export it again")

@@ -1,4 +1,4 @@
-"""What the review app saves: a file each time, which nothing rewrites."""
+"""Read the review app's saves. Each save is a new file, which is never rewritten."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from corvet.util.documents import Record
 
 
 class Work(Drawing):
-    """What a reader's page sends."""
+    """The drawing and answers that a reader's page sends."""
 
     image: str
     shown: Shown
@@ -27,7 +27,7 @@ class Save(Work, Record):
     reader: str
     time: str
     size: tuple[int, int]
-    miscount: int | None = None  # the vertebrae that the reader was then warned the line spans
+    miscount: int | None = None  # the count of vertebrae that the reader was warned about
 
     def annotations(self, protocol: Protocol) -> AnnotationFile:
         stated: dict[str, Any] = {"shown": self.shown, "time": self.time, "purpose": self.purpose}

@@ -1,4 +1,4 @@
-"""What drawing tools have in common: labelled shapes on an image."""
+"""Turn labelled shapes on an image, which all drawing tools produce, into reads."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from corvet.io.tables import name_key, quoted
 from corvet.util.arrays import Points
 
 MAX_CORNERS = 20_000
-CLEARLY = 0.7  # the lines' best directions must have this share of the next best's misfit, or less
+MAX_MISFIT_RATIO = 0.7  # of the best choice of the lines' directions to the next best
 
 
 class Foreign(BaseModel):
@@ -34,7 +34,8 @@ def validated[Parsed](path: Path, content: Any, model: type[Parsed], tool: str) 
         return TypeAdapter(model).validate_python(content)
     except ValidationError as error:
         fault = error.errors()[0]
-        cause = ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+        place = ".".join(map(str, fault["loc"]))
+        cause = f"{place}: {fault['msg']}" if place else fault["msg"]
         raise BadFileError(path, f"not a {tool} file ({cause}). Export it from {tool}") from None
 
 
@@ -65,7 +66,7 @@ class Sheet:
 
 
 class Export(NamedTuple):
-    film: str  # its path from where the file will lie
+    film: str  # its path, relative to the exported file
     size: tuple[int, ...]
     drawn: Drawing
     prelabel: bool = False
@@ -79,32 +80,38 @@ class Export(NamedTuple):
 def from_sheets(sheets: list[Sheet], protocol: Protocol) -> AnnotationFile:
     result = AnnotationFile()
     for sheet in sheets:
-        for found in _interpret(sheet, protocol):
-            if isinstance(found, str):
-                result.refusals.append(f"image {quoted(sheet.image)}: {found}")
+        for outcome in _interpret(sheet, protocol):
+            if isinstance(outcome, str):
+                result.refusals.append(f"image {quoted(sheet.image)}: {outcome}")
             else:
-                result.annotations.append(found)
+                result.annotations.append(outcome)
     if not (result.annotations or result.refusals):
         result.notes.append("holds no shape")
     return result
 
 
 def _interpret(sheet: Sheet, protocol: Protocol) -> Iterator[Annotation | str]:
-    """Each read, or why one is left out."""
+    """Yield each read on the sheet, or the reason why it is left out."""
     yield from sheet.faults
     wanted = dict.fromkeys(protocol.landmarks, "point") | dict.fromkeys(protocol.axes, "line")
     wanted |= dict.fromkeys(protocol.regions, "polygon")
-    names, groups, drawn = {name_key(name): name for name in wanted}, defaultdict(list), {}
+    names = {name_key(name): name for name in wanted}
+    groups = defaultdict(list)
     for shape in sheet.shapes:
         groups[names.get(name_key(shape.label), shape.label)].append(shape)
+    drawn = {}
     for name, (shape, *more) in groups.items():
         points = np.array(shape.points, float).reshape(-1, 2)
-        sized = {"point": len(points) == 1, "line": len(points) == 2}
+        right_size = {
+            "point": len(points) == 1,
+            "line": len(points) == 2,
+            "polygon": len(points) > 2,
+        }
         if name not in wanted:
             yield f"{quoted(name)} is not in the protocol. Name it one of: {', '.join(wanted)}"
         elif more:
             yield f"{name} is drawn {len(more) + 1} times. Keep one"
-        elif shape.kind != wanted[name] or not sized.get(shape.kind, len(points) > 2):
+        elif shape.kind != wanted[name] or not right_size[shape.kind]:
             yield f"{name} is not a {wanted[name]}. Draw it as one"
         elif len(points) > MAX_CORNERS:
             yield f"{name} has over {MAX_CORNERS:,} corners. Simplify it"
@@ -113,9 +120,10 @@ def _interpret(sheet: Sheet, protocol: Protocol) -> Iterator[Annotation | str]:
     keys = ("shown", "time", "purpose", "untouched", "confirmed")
     stated = {key: getattr(sheet, key) for key in keys}
     blank = Annotation(sheet.image, sheet.reader, np.empty((0, 2)), shape=sheet.size, **stated)
-    for name in filter(drawn.__contains__, protocol.regions):
-        outline = drawn.pop(name)
-        yield unusable(outline, name) or replace(blank, points=outline, region=name)
+    for name in protocol.regions:
+        if name in drawn:
+            outline = drawn.pop(name)
+            yield unusable(outline, name) or replace(blank, points=outline, region=name)
     if drawn:
         placed = _landmarks(drawn, protocol)
         yield placed if isinstance(placed, str) else replace(blank, points=placed)
@@ -128,20 +136,25 @@ def _landmarks(drawn: dict[str, Points], protocol: Protocol) -> Points | str:
         return f"the read lacks {', '.join(missing)}. Place each"
     if len(names) > len(protocol.landmarks):
         return "a landmark is drawn both as a point and as the end of a line. Keep one"
-    ways = []
+    candidates = []  # the landmarks, for each choice of the lines' directions
     for steps in product((1, -1), repeat=len(lines)):
         placed = {name: points[0] for name, points in drawn.items()}
         for (line, ends), step in zip(lines.items(), steps, strict=True):
             placed |= dict(zip(line, ends[::step], strict=True))
-        ways.append(np.array([placed[name] for name in protocol.landmarks]))
-    return unmeasurable(ways[0], protocol) or (_likeliest(ways, protocol) if lines else ways[0])
+        candidates.append(np.array([placed[name] for name in protocol.landmarks]))
+    if problem := unmeasurable(candidates[0], protocol):
+        return problem
+    return _likeliest(candidates, protocol) if lines else candidates[0]
 
 
-def _likeliest(ways: list[Points], protocol: Protocol) -> Points | str:
-    """People draw a line in either direction, so its ends are told by the protocol's sketch."""
+def _likeliest(candidates: list[Points], protocol: Protocol) -> Points | str:
+    """Pick the candidate most like the protocol's sketch, since people draw lines either way."""
     sketch = in_order(protocol.sketch, protocol)
-    misfits = [np.linalg.norm(spaces.apply(spaces.align(w, sketch), w) - sketch) for w in ways]
+    misfits = [
+        np.linalg.norm(spaces.apply(spaces.align(points, sketch), points) - sketch)
+        for points in candidates
+    ]
     best, second = np.argsort(misfits)[:2]
-    if misfits[best] > CLEARLY * misfits[second]:
+    if misfits[best] > MAX_MISFIT_RATIO * misfits[second]:
         return "the lines do not show which end is which. Draw the landmarks as points"
-    return ways[int(best)]
+    return candidates[int(best)]
