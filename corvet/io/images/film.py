@@ -1,4 +1,4 @@
-"""A radiograph made ready to be looked at, by a network or a person."""
+"""Prepare a radiograph for viewing by a network or a person."""
 
 import copy
 from functools import lru_cache
@@ -28,12 +28,12 @@ def stretch(pixels: Pixels, *, room: float = 0) -> Pixels:
 
 @lru_cache(maxsize=4)
 def _grid(shape: tuple[int, int]) -> Floats:
-    """Each pixel's own x and y."""
+    """Return the x and y of every pixel."""
     return np.ascontiguousarray(np.indices(shape, dtype=np.float32)[::-1].transpose(1, 2, 0))
 
 
 class Film:
-    """Gives views at any place, angle and zoom, from a pyramid of halvings."""
+    """A radiograph that gives views at any place, angle and zoom, from an image pyramid."""
 
     def __init__(self, pixels: Pixels) -> None:
         self.shape: tuple[int, ...] = pixels.shape
@@ -52,7 +52,7 @@ class Film:
         self._levels = self._levels[self._level_for(beyond) :]
 
     def without(self, low: Floats, high: Floats) -> Film:
-        """A copy that is black in the box between these corners."""
+        """Return a copy that is black in the box between these corners."""
         rest = copy.copy(self)
         rest._levels = [level.copy() for level in self._levels]
         for level in rest._levels:
@@ -64,9 +64,10 @@ class Film:
     def view(
         self, matrix: Floats, size: int | tuple[int, int], *, bend: Floats | None = None
     ) -> Pixels:
-        """`matrix` takes film to view, and `size` is a square's side, or rows and columns.
+        """Render the view to which `matrix` maps the film.
 
-        With `bend`, pixel p shows what lay at p + bend[p].
+        `size` is a square's side, or rows and columns. With `bend`, pixel p shows what lay
+        at p + bend[p].
         """
         shape = (size, size) if isinstance(size, int) else size
         level = self._levels[self._level_for(spaces.zoom(matrix))]

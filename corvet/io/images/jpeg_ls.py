@@ -1,4 +1,4 @@
-"""A pydicom plugin that decodes JPEG-LS with CharLS, which imagecodecs holds."""
+"""A pydicom plugin that decodes JPEG-LS with the CharLS library in imagecodecs."""
 
 import struct
 
@@ -9,14 +9,14 @@ FRAME_HEADER, FILL = 0xFFF7, 0xFFFF
 
 
 def stream_size(frame: bytes) -> tuple[int, int]:
-    """Columns and rows, from the header. libjpeg would decode the whole image to say."""
-    place = 2  # past the marker that starts the image
+    """Read the columns and rows from the header. libjpeg would decode the whole image for them."""
+    offset = 2  # past the marker that starts the image
     while True:  # `unpack_from` raises at the end of a stream that has no header
-        marker, length = struct.unpack_from(">HH", frame, place)
+        marker, length = struct.unpack_from(">HH", frame, offset)
         if marker == FRAME_HEADER:
-            rows, columns = struct.unpack_from(">HH", frame, place + 5)
+            rows, columns = struct.unpack_from(">HH", frame, offset + 5)
             return columns, rows
-        place += 1 if marker == FILL else 2 + length
+        offset += 1 if marker == FILL else 2 + length
 
 
 def is_available(syntax: str) -> bool:

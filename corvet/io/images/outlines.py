@@ -1,4 +1,4 @@
-"""Outlines, and the masks that they stand for. An outline runs between pixels, not through them."""
+"""Convert between outlines and masks. An outline runs between pixels, not through them."""
 
 from collections.abc import Sequence
 
@@ -13,12 +13,12 @@ from corvet.util.arrays import Floats, Outline, Points
 Mask = NDArray[np.bool_]
 
 SMOOTHING = 0.8  # pixels: takes the stairs off a mask's edge, which would lengthen a tilted shape
-CHORDS = 200  # that are tried for the widest
+CHORDS = 200  # how many are tried in the search for the widest span
 GRID = 256  # pixels a side on which outlines are compared
 
 
 def traced(field: Floats) -> list[Outline]:
-    """Round each part of `field` that is above zero, largest first. Holes are left out."""
+    """Outline each part of `field` that is above zero, largest first. Holes are left out."""
     closed = np.pad(field, 1, constant_values=-max(float(field.max()), 1e-6))
     lines = contour_generator(z=closed, line_type="Separate").lines(0)
     rings = [np.asarray(line, np.float32)[:-1] - 1 for line in lines if len(line) > 3]
@@ -36,15 +36,17 @@ def of_mask(mask: Mask) -> list[Outline]:
 
 
 def simplified(outline: Outline, share: float = 0.001) -> Outline:
-    """Without the corners that stand out by less than this share of its size."""
+    """Drop the corners that stand out by less than this share of the outline's size."""
     tolerance = share * float(np.ptp(outline, axis=0).max())
     kept = cv2.approxPolyDP(outline.astype(np.float32), tolerance, closed=True)
     return np.asarray(kept[:, 0].astype(float).round(2))
 
 
 def filled(outline: Outline, shape: tuple[int, ...]) -> Mask:
-    """The pixels whose centres are inside. OpenCV's fill takes every pixel that the edge meets."""
-    (height, width), ends = shape, np.roll(outline, -1, axis=0)
+    """Mask the pixels whose centres are inside. OpenCV would fill all that the edge touches."""
+    height, width = shape
+    ends = np.roll(outline, -1, axis=0)
+    # Find where each edge crosses each row. A pixel is inside after an odd number of crossings.
     first, last = np.ceil(np.sort([outline[:, 1], ends[:, 1]], 0)).clip(0, height).astype(int)
     edges = np.repeat(np.arange(len(outline)), last - first)
     rows = np.arange(len(edges)) + (last - np.cumsum(last - first))[edges]
@@ -56,43 +58,47 @@ def filled(outline: Outline, shape: tuple[int, ...]) -> Mask:
 
 
 def widest_span(outline: Outline, axis: Floats) -> Points:
-    """The ends of the longest chord that is square to `axis`."""
+    """Find the ends of the longest chord that is perpendicular to `axis`."""
     along = axis / np.linalg.norm(axis)
     frame = np.array([along, [-along[1], along[0]]])
-    (level, side), (next_level, next_side) = frame @ outline.T, frame @ np.roll(outline, -1, 0).T
+    level, side = frame @ outline.T  # each corner's position along the axis, and across it
+    next_level, next_side = frame @ np.roll(outline, -1, 0).T
     levels = np.linspace(level.min(), level.max(), CHORDS)[1:-1, None]
     crossed = (level < levels) != (next_level < levels)
     rise = np.where(level == next_level, 1, next_level - level)
     sides = side + (next_side - side) * (levels - level) / rise
     low = sides.min(axis=1, where=crossed, initial=np.inf)
     high = sides.max(axis=1, where=crossed, initial=-np.inf)
-    n = (high - low).argmax()
-    return np.asarray(np.array([[levels[n, 0], high[n]], [levels[n, 0], low[n]]]) @ frame)
+    widest = (high - low).argmax()
+    return np.asarray(
+        np.array([[levels[widest, 0], high[widest]], [levels[widest, 0], low[widest]]]) @ frame
+    )
 
 
 def coverage(outline: Outline, size: int) -> Floats:
-    """The share of each cell of two pixels a side, in a square view, that is inside."""
+    """Compute how much of each 2 x 2 cell of a square view is inside the outline."""
     mask = filled(outline, (size, size)).astype(np.float32)
     return np.asarray(
         cv2.resize(mask, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.float32
     )
 
 
-def overlap(found: Outline, wanted: Outline) -> tuple[float, float, float]:
-    """Dice, precision and recall."""
-    (one, other), _ = _on_one_grid([found, wanted])
-    both, sizes = int(np.sum(one & other)), (max(1, int(one.sum())), max(1, int(other.sum())))
-    return 2 * both / sum(sizes), both / sizes[0], both / sizes[1]
+def overlap(outline: Outline, reference: Outline) -> tuple[float, float, float]:
+    """Compute Dice, precision and recall."""
+    masks, _ = _on_one_grid([outline, reference])
+    common = int(np.sum(masks[0] & masks[1]))
+    area, reference_area = (max(1, int(mask.sum())) for mask in masks)
+    return 2 * common / (area + reference_area), common / area, common / reference_area
 
 
 def enclosed(outline: Outline) -> float:
-    """The area that would be filled, which a formula gets wrong where the edge crosses itself."""
+    """Measure the filled area. The shoelace formula is wrong where an outline crosses itself."""
     (mask,), matrix = _on_one_grid([outline])
     return float(mask.sum() / spaces.zoom(matrix) ** 2)
 
 
 def mean_outline(outlines: Sequence[Outline]) -> Outline:
-    """Where the distances from them cancel out. The last, if they have too little in common."""
+    """Average outlines by their signed distances. If they overlap too little, return the last."""
     if len(outlines) == 1:
         return outlines[0]
     masks, matrix = _on_one_grid(outlines)
@@ -110,4 +116,4 @@ def _on_one_grid(outlines: Sequence[Outline]) -> tuple[list[Mask], Floats]:
     low, high = points.min(axis=0), points.max(axis=0)
     scale = (GRID - 5) / max(float((high - low).max()), 1e-6)
     matrix = spaces.affine(np.eye(2) * scale, (low + high) / 2, spaces.centre((GRID, GRID)))
-    return [filled(spaces.apply(matrix, one), (GRID, GRID)) for one in outlines], matrix
+    return [filled(spaces.apply(matrix, outline), (GRID, GRID)) for outline in outlines], matrix

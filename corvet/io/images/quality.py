@@ -1,4 +1,4 @@
-"""What is wrong with a picture as a radiograph."""
+"""Check that an image is usable as a radiograph."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,7 +32,7 @@ def check_content(path: Path, pixels: Pixels) -> None:
 
 
 def flaws(pixels: Pixels) -> Iterator[Flaw]:
-    """These are noted, and the film is kept: a reader can reject it."""
+    """Yield the flaws that are only noted. The film is kept, and a reader can reject it."""
     if min(pixels.shape) < SMALL:
         yield "small"
     sample = _sample(pixels)

@@ -27,9 +27,10 @@ ORIENTATIONS = [
 
 
 def affine(linear: Floats, source: Floats, target: Floats) -> Floats:
-    """The map with this linear part that takes the point `source` to `target`."""
+    """Make the map with this linear part that takes the point `source` to `target`."""
     matrix = np.eye(3)
-    matrix[:2, :2], matrix[:2, 2] = linear, target - linear @ source
+    matrix[:2, :2] = linear
+    matrix[:2, 2] = target - linear @ source
     return matrix
 
 
@@ -42,26 +43,30 @@ def zoom(matrix: Floats) -> float:
 
 
 def resizing(source: tuple[int, ...], target: tuple[int, ...]) -> Floats:
-    """Where resizing an image from one shape to another takes its points."""
+    """Map an image's points to where they lie once it is resized from one shape to another."""
     linear = np.diag([target[1] / source[1], target[0] / source[0]])
     return affine(linear, centre(source), centre(target))
 
 
 def whole_film(shape: tuple[int, ...], size: int, orientation: Floats) -> Floats:
-    """The view that holds all of a film, undistorted."""
+    """Map a film to the view that holds all of it, undistorted."""
     return affine(orientation * size / max(shape), centre(shape), centre((size, size)))
 
 
 def align(
     source: Points, target: Points, *, mirrored: bool | None = None, weights: Floats | None = None
 ) -> Floats:
-    """The turn, scale and shift that best lay `source` on `target`; None mirrors if that helps."""
+    """Fit the rotation, scale and shift that best lay `source` on `target`.
+
+    With `mirrored` None, the fit also mirrors if that helps.
+    """
     if mirrored is None:
         both = [align(source, target, mirrored=side, weights=weights) for side in (False, True)]
         return min(both, key=lambda matrix: np.square(apply(matrix, source) - target).sum())
     side = MIRROR if mirrored else np.eye(2)
     origin, goal = (np.average(points, axis=0, weights=weights) for points in (source, target))
     emphasis = 1 if weights is None else np.sqrt(weights)
+    # As complex numbers, the best rotation is the angle of the points' inner product.
     start = emphasis * ((source - origin) @ side @ [1, 1j])
     end = emphasis * ((target - goal) @ [1, 1j])
     # Matching the spreads, unlike least squares, cannot shrink a poor fit to nothing.
@@ -76,6 +81,6 @@ def nearest_orientation(matrix: Floats) -> Floats:
 
 
 def inside(points: Points, shape: tuple[int, ...], *, margin: float = 0.0) -> np.ndarray:
-    """Which points lie on an image of this shape, or within `margin` pixels of it."""
+    """Say which points lie on an image of this shape, or within `margin` pixels of it."""
     reach = np.array([shape[1], shape[0]]) / 2 + margin
     return np.asarray((np.abs(points - centre(shape)) <= reach).all(axis=-1))
