@@ -1,4 +1,4 @@
-"""What is measured on regions' outlines."""
+"""Define the measurements that are taken on regions' outlines."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -13,8 +13,11 @@ Outlines = Mapping[str, Outline]
 
 
 class Measurement(Document):
-    """`width` and `height` are extents on the upright film. `length` is that of the smallest
-    rectangle round the regions, at whatever angle."""
+    """A size of one or more regions.
+
+    `width` and `height` are extents on the upright film. `length` is the long side of the
+    smallest rectangle around the regions, at any angle.
+    """
 
     title: str
     kind: Literal["area", "width", "height", "length"]
@@ -29,7 +32,7 @@ class Measurement(Document):
         return self.kind in ("width", "height")
 
     def take(self, outlines: Outlines, down: int) -> float:
-        """In pixels. `down` is the axis of the film that is vertical when it stands upright."""
+        """Measure in pixels. `down` is the film's axis that is vertical when it stands upright."""
         import cv2  # slow to load, and most commands measure no region
 
         if self.kind == "area":
@@ -40,7 +43,7 @@ class Measurement(Document):
         return float(np.ptp(points[:, self._axis(down)]))
 
     def rests_on(self, outlines: Outlines, down: int) -> Points:
-        """The points of the outlines that decide it."""
+        """Return the points of the outlines that decide the measurement."""
         points = np.concatenate([outlines[name] for name in self.of])
         along = points[:, self._axis(down)]
         return points[[along.argmin(), along.argmax()]] if self.is_extent else points
@@ -56,8 +59,11 @@ class Upright(Document):
     lie: Literal["one_above_the_other", "side_by_side"]
 
     def down(self, outlines: Outlines) -> int:
-        """By the gap between them, which a tilt changes less than the line joining them."""
-        one, other = (outlines[name] for name in self.regions)
-        gaps = np.maximum(one.min(0) - other.max(0), other.min(0) - one.max(0))
-        parted = int(gaps.argmax())
-        return parted if self.lie == "one_above_the_other" else 1 - parted
+        """Find the vertical axis from the gap between the regions.
+
+        A tilt changes the gap less than it changes the line that joins them.
+        """
+        first, second = (outlines[name] for name in self.regions)
+        gaps = np.maximum(first.min(0) - second.max(0), second.min(0) - first.max(0))
+        gap_axis = int(gaps.argmax())
+        return gap_axis if self.lie == "one_above_the_other" else 1 - gap_axis

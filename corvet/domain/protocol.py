@@ -57,12 +57,12 @@ class Classes(Document):
         return self
 
     def number(self, values: Floats | float) -> np.ndarray:
-        """The position in `names` of each value's class."""
+        """Return the position in `names` of each value's class."""
         return np.asarray(np.sum([edge.reached(values) for edge in self.boundaries], axis=0))
 
 
 class Reference(Document):
-    """An index in the healthy dogs of one breed."""
+    """The distribution of an index in the healthy dogs of one breed."""
 
     mean: float
     sd: PositiveFloat
@@ -71,7 +71,7 @@ class Reference(Document):
 
 
 class Index(Document):
-    """`scale` times a sum of lengths, over another; or times powers of measurements."""
+    """`scale` times either a ratio of summed lengths, or a product of measurements' powers."""
 
     title: str
     scale: PositiveFloat = 1.0
@@ -91,7 +91,9 @@ class Index(Document):
     def _check(self) -> Self:
         if self.plausible[0] >= self.plausible[1]:
             raise ValueError("give `plausible` as [lowest, highest]")
-        if not bool(self.lengths) == bool(self.over) != bool(self.powers):
+        is_ratio = self.lengths and self.over and not self.powers
+        is_product = self.powers and not self.lengths and not self.over
+        if not (is_ratio or is_product):
             raise ValueError("give either `lengths` and `over`, or `powers`")
         if self.ticks and (len(self.over), len(self.ticks)) != (1, self.scale):
             raise ValueError("`ticks` need one line in `over`, and as many names as `scale`")
@@ -103,8 +105,9 @@ class Index(Document):
 
 
 class Constraint(Document):
-    """`right_angle`: predictions keep `line` square to `to`.
+    """A rule that relates two lines.
 
+    `right_angle`: predictions keep `line` perpendicular to `to`.
     `same_direction`: `line` runs the way `to` does, so ends placed in the other order are swapped.
     """
 
@@ -123,7 +126,7 @@ class Spine(Document):
 
 
 class Wanted(Document):
-    """A film whose tags say otherwise is set aside."""
+    """The films that a protocol is for. One whose tags say otherwise is set aside."""
 
     species: Literal["dog", "cat", "human"] | None = None
     view: Literal["lateral", "frontal", "oblique"] | None = None
@@ -151,11 +154,11 @@ class Protocol(Document):
     def _check_points(self) -> Self:
         if self.landmarks and (len(self.landmarks) < 3 or self.main.kind != "points"):
             raise ValueError("give 3 or more landmarks, and list an index of their lengths first")
-        ruled = [line for rule in self.constraints for line in (rule.line, rule.to)]
+        constrained = [line for rule in self.constraints for line in (rule.line, rule.to)]
         if (self.axes or self.sketch) and self.sketch.keys() != self.landmarks.keys():
             raise ValueError("`sketch` must place each landmark, and `axes` need one")
         counted = [self.spine.line] if self.spine and self.landmarks else []
-        for line in (*self.lines, *ruled, *counted, *self.axes.values()):
+        for line in (*self.lines, *constrained, *counted, *self.axes.values()):
             if line[0] == line[1] or not set(line) <= set(self.landmarks):
                 raise ValueError(
                     f"the line {list(line)} must join two of: {', '.join(self.landmarks)}"
@@ -164,10 +167,12 @@ class Protocol(Document):
 
     @model_validator(mode="after")
     def _check_regions(self) -> Self:
-        used = [name for one in self.measurements.values() for name in one.of]
+        used = [name for measurement in self.measurements.values() for name in measurement.of]
         if self.spine and self.spine.first and self.regions:
             used.append(self.spine.first)
-        for name in (*used, *(self.upright.regions if self.upright else ())):
+        if self.upright:
+            used += self.upright.regions
+        for name in used:
             if name not in self.regions:
                 raise ValueError(f"{name} is not one of the regions: {', '.join(self.regions)}")
         if self.regions and "regions" not in self.kinds:
@@ -184,7 +189,7 @@ class Protocol(Document):
         return list(dict.fromkeys(index.kind for index in self.indices.values()))
 
     def only(self, kind: Kind) -> Protocol:
-        """The part that one kind of label needs."""
+        """Return the part of the protocol that one kind of label needs."""
         indices = {name: index for name, index in self.indices.items() if index.kind == kind}
         kept = {key: getattr(self, key) for key in (*_SHARED_KEYS, *_KEYS[kind])}
         return Protocol(indices=indices, **kept)
@@ -195,7 +200,7 @@ class Protocol(Document):
 
     @property
     def main_index(self) -> str:
-        """The first index listed. That of each kind of label is audited and evaluated."""
+        """The first index listed. The first of each kind of label is audited and evaluated."""
         return next(iter(self.indices))
 
     @property
@@ -211,41 +216,54 @@ class Protocol(Document):
     def in_vertebrae(self) -> list[str]:
         """The indices whose unit is one vertebra of the counted line."""
         ruler = (self.spine.line,) if self.spine else None
-        return [n for n, one in self.indices.items() if (one.over, one.scale) == (ruler, COUNTED)]
+        return [
+            name
+            for name, index in self.indices.items()
+            if index.over == ruler and index.scale == COUNTED
+        ]
 
     def text(self, value: float, index: str | None = None) -> str:
-        """A value of an index, or a difference between two, to the digits that its size merits."""
+        """Format an index's value, or a difference, with fewer decimals for a larger index."""
         highest = self.indices[index or self.main_index].plausible[1]
-        return f"{value:.{sum(highest < bound for bound in (5, 100, 10_000))}f}"
+        decimals = sum(highest < bound for bound in (5, 100, 10_000))
+        return f"{value:.{decimals}f}"
 
     def is_scale_free(self, index: str) -> bool:
         return self._dimension(self.indices[index]) == 0
 
     @property
     def whole_regions(self) -> set[str]:
-        """Those of which every side counts, so that a film must show all of each."""
-        return {name for one in self.measurements.values() if not one.is_extent for name in one.of}
+        """The regions that a film must show whole, since every side of them is measured."""
+        return {
+            name
+            for measurement in self.measurements.values()
+            if not measurement.is_extent
+            for name in measurement.of
+        }
 
     def down(self, outlines: Outlines) -> int:
         return self.upright.down(outlines) if self.upright else 1
 
     def sizes(self, outlines: Outlines) -> dict[str, float]:
-        """Every measurement, in pixels."""
+        """Take every measurement, in pixels."""
         down = self.down(outlines)
-        return {name: one.take(outlines, down) for name, one in self.measurements.items()}
-
-    def measure_sizes(self, sizes: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
-        """Every index of regions that the film's shape, if known, allows; NaN for a zero size."""
         return {
-            name: index.scale
-            * math.prod((sizes[one] or np.nan) ** power for one, power in index.powers.items())
-            * (index.crop / min(shape) if index.crop else 1) ** self._dimension(index)
-            for name, index in self.indices.items()
-            if index.powers and (shape or not index.crop)
+            name: measurement.take(outlines, down)
+            for name, measurement in self.measurements.items()
         }
 
+    def measure_sizes(self, sizes: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
+        """Compute the indices of regions. One with `crop` needs `shape`. A zero size gives NaN."""
+        values = {}
+        for name, index in self.indices.items():
+            if index.powers and (shape or not index.crop):
+                factors = ((sizes[key] or np.nan) ** power for key, power in index.powers.items())
+                zoom = index.crop / min(shape) if index.crop else 1
+                values[name] = index.scale * math.prod(factors) * zoom ** self._dimension(index)
+        return values
+
     def _dimension(self, index: Index) -> int:
-        return sum(self.measurements[one].dimension * power for one, power in index.powers.items())
+        return sum(self.measurements[key].dimension * power for key, power in index.powers.items())
 
     def ends(self, line: Line) -> list[int]:
         names = list(self.landmarks)
@@ -255,7 +273,7 @@ class Protocol(Document):
         return sum(float(np.hypot(*self.vector(points, line))) for line in lines)
 
     def measure(self, points: Points) -> dict[str, float]:
-        """Every index of landmarks; NaN where the length that it divides by is zero."""
+        """Compute the indices of landmarks. One that divides by a length of zero is NaN."""
         return {
             name: index.scale
             * self.length(points, index.lengths)
@@ -265,17 +283,17 @@ class Protocol(Document):
         }
 
     def unit(self, points: Points) -> float:
-        """Pixels in one unit of the main index: for VHS, the length of a vertebra."""
+        """Return the pixels in one unit of the main index: for VHS, the length of a vertebra."""
         return self.length(points, self.main.over) / self.main.scale
 
     def along_the_spine(self, points: Points) -> tuple[Points, Floats]:
-        """The ends of the counted line, and a point on the chest's side of it."""
+        """Return the ends of the counted line, and a point on the chest's side of it."""
         assert self.spine
         ends = self.ends(self.spine.line)
         return points[ends], np.delete(points, ends, axis=0).mean(axis=0)
 
     def ordered(self, points: Points) -> Points:
-        """The points, with the ends of a line that was drawn backwards swapped."""
+        """Swap the ends of each line that was drawn backwards."""
         points = points.copy()
         for rule in self.constraints:
             backwards = self.vector(points, rule.line) @ self.vector(points, rule.to) < 0
@@ -285,7 +303,7 @@ class Protocol(Document):
         return points
 
     def squared(self, points: Points) -> Points:
-        """The nearest points that keep every right angle, moving only the constrained lines."""
+        """Restore every right angle with the least movement, moving only the constrained lines."""
         points = points.copy()
         for rule in self.constraints:
             axis = self.vector(points, rule.to)

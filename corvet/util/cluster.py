@@ -12,14 +12,15 @@ from corvet.errors import CorvetError, TransientError
 from corvet.util.parallel import in_parallel
 
 ADDRESS = "CORVET_RAY_ADDRESS"
-BATCH = 16  # images a task
+BATCH = 16  # images in each task
 
 
 def anywhere[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[Result]:
-    """`in_parallel`, on the cluster if one is named. `work` may be done twice, if a worker dies."""
-    if not (address := os.environ.get(ADDRESS)) or len(items) <= BATCH:
+    """Run like `in_parallel`, on the cluster if one is named. If a worker dies, work is redone."""
+    address = os.environ.get(ADDRESS)
+    if not address or len(items) <= BATCH:
         yield from in_parallel(work, items)
         return
     import ray
@@ -31,11 +32,13 @@ def anywhere[Item, Result](
     except ConnectionError as error:
         raise TransientError(f"No Ray cluster at {address}: {error} Or unset {ADDRESS}.") from None
     task: Any = ray.remote(max_retries=5)(_batch)
-    shared = ray.put(work), str(Path.cwd())
-    ahead, pending = 4 * ray.cluster_resources().get("CPU", 1), deque[Any]()
+    shared_work = ray.put(work)
+    folder = str(Path.cwd())
+    ahead = 4 * ray.cluster_resources().get("CPU", 1)
+    pending: deque[Any] = deque()
     try:
         for start in range(0, len(items), BATCH):
-            pending.append(task.remote(*shared, items[start : start + BATCH]))
+            pending.append(task.remote(shared_work, folder, items[start : start + BATCH]))
             if len(pending) > ahead:
                 yield from ray.get(pending.popleft())
         while pending:

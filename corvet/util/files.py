@@ -1,4 +1,4 @@
-"""Writing, listing and hashing files."""
+"""Write, list and hash files."""
 
 import errno
 import hashlib
@@ -22,14 +22,14 @@ MAX_DEPTH = 64  # folders within folders
 
 
 def is_dicom(path: Path) -> bool:
-    """Old systems leave the preamble out, and begin with a tag of group 2 or 8."""
+    """Recognise DICOM by its preamble or, as old systems omit that, a first tag of group 2 or 8."""
     with path.open("rb") as file:
         start = file.read(132)
     return start[128:] == b"DICM" or start[:2] + start[3:4] in (b"\2\0\0", b"\x08\0\0")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A reader, or a crash, finds the old file or the new one and never a part."""
+    """Write a file so that a reader, or a crash, finds the old or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{threading.get_native_id()}.partial")
     try:
@@ -43,12 +43,12 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def walk(path: Path) -> Iterator[Path]:
-    """The file itself, or the files under a folder in order of name, less hidden ones."""
+    """Yield the file itself, or the files under a folder in order of name, except hidden ones."""
     return map(Path, walk_names(str(path))) if path.is_dir() else iter([path])
 
 
 def walk_names(folder: str, _above: tuple[str, ...] = ()) -> Iterator[str]:
-    """As text, since making a Path takes longer than listing a file."""
+    """Walk a folder as strings, since making a Path takes longer than listing a file."""
     real = os.path.realpath(folder)
     if real in _above:  # a link back to a folder that holds it
         return

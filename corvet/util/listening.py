@@ -21,15 +21,13 @@ HEADERS = {
 
 class Listener:
     def __init__(self, host: str, port: int, tls: tuple[Path, Path] | None) -> None:
-        self._files: dict[str, Any] = dict(
-            zip(("ssl_certfile", "ssl_keyfile"), tls or (), strict=False)
-        )
+        self._tls: dict[str, Any] = {"ssl_certfile": tls[0], "ssl_keyfile": tls[1]} if tls else {}
         try:
             if tls:
                 ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(*tls)
             family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-            place = ipaddress.ip_address(address[0])
-            if not (place.is_loopback or tls):
+            ip = ipaddress.ip_address(address[0])
+            if not (ip.is_loopback or tls):
                 raise CorvetError(
                     f"On {host}, films and tokens would cross the network in the clear. Give --tls."
                 )
@@ -42,9 +40,13 @@ class Listener:
                 f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
             ) from None
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        name = socket.getfqdn() if place.is_unspecified else f"[{host}]" if ":" in host else host
-        self.address = f"http{'s' * bool(tls)}://{name}:{self._socket.getsockname()[1]}"
-        self.is_local = place.is_loopback
+        if ip.is_unspecified:
+            host = socket.getfqdn()
+        elif ":" in host:
+            host = f"[{host}]"
+        scheme = "https" if tls else "http"
+        self.address = f"{scheme}://{host}:{self._socket.getsockname()[1]}"
+        self.is_local = ip.is_loopback
 
     def run(self, app: Callable[..., Any]) -> None:
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", **self._files)).run([self._socket])
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", **self._tls)).run([self._socket])

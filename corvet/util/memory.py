@@ -1,4 +1,4 @@
-"""For a process that parses a study's records, and no film."""
+"""Tune garbage collection for a process that parses a study's records and loads no film."""
 
 import atexit
 import gc
@@ -6,7 +6,7 @@ import sys
 
 
 def expect_many_objects() -> None:
-    """The default looks for cycles at each 2,000. Where a cycle may hold pixels, that is right."""
+    """Look for cycles less often. The default, every 2,000 objects, suits cycles with pixels."""
     gc.set_threshold(200_000)
     atexit.register(_skip_last_collection)
 

@@ -13,14 +13,14 @@ WORKERS = min(16, os.process_cpu_count() or 1)
 def spread[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], title: str
 ) -> Iterator[Result]:
-    """`in_parallel`, with its progress shown."""
+    """Run `in_parallel` and show its progress."""
     return track(in_parallel(work, items), title, total=len(items))
 
 
 def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[Result]:
-    """Results in the order of `items`, computed only a little ahead of their use."""
+    """Yield results in the order of `items`, computing only a little ahead of their use."""
     with ThreadPoolExecutor(WORKERS) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:

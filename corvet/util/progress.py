@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar in a terminal, a few plain lines in a log."""
+"""Show progress on standard error: a bar in a terminal, or a few plain lines in a log."""
 
 import sys
 import time
@@ -10,7 +10,7 @@ LOG_SECONDS = 20
 def track[Item](
     items: Iterable[Item], title: str, *, total: int, done: int = 0, note: Callable[[], str] = str
 ) -> Iterator[Item]:
-    """`done` counts work from before `items`, and `note` gives the latest news."""
+    """Yield `items` and show progress. `done` counts earlier work, and `note` gives a status."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress
