@@ -6,7 +6,8 @@ from corvet.audit.agreement import Audit
 from corvet.audit.verdict import Verdict
 from corvet.domain.label import Label
 from corvet.domain.protocol import Index, Kind
-from corvet.stats.agreement import MAIN_FORM, Agreement, Icc
+from corvet.stats.agreement import Agreement
+from corvet.stats.icc import MAIN_FORM, Icc
 from corvet.study.params import GateParams
 
 # Fewer shared images than this are too noisy to stop a study on, unless they are all that it has.
@@ -14,9 +15,9 @@ TELLING = 10
 
 
 def overall(kinds: dict[Kind, Verdict]) -> Verdict:
-    """Any failure stops the study. A kind that waits does not hold up the other."""
-    weight = ("failed", "unaudited", "passed", "waiting").index
-    ranked = sorted(kinds.items(), key=lambda pair: weight(pair[1].outcome))
+    """Combine the kinds' verdicts. Any failure stops the study, but a kind that waits does not."""
+    precedence = ("failed", "unaudited", "passed", "waiting")
+    ranked = sorted(kinds.items(), key=lambda pair: precedence.index(pair[1].outcome))
     reasons = [
         f"{kind.capitalize()}: {reason}" if len(kinds) > 1 else reason
         for kind, verdict in ranked
@@ -26,44 +27,47 @@ def overall(kinds: dict[Kind, Verdict]) -> Verdict:
 
 
 def judge(audit: Audit, index: Index, rules: GateParams, labels: list[Label]) -> Verdict:
-    """`labels` are those outside the test set."""
-    read, usable = len(labels), sum(not label.disputed for label in labels)
+    """Judge one kind of label. `labels` are those outside the test set."""
     everyone = _widest(next(iter(audit.indices.values()), Agreement()), rules)
     blind = _widest(audit.blind or Agreement(), rules)
     basis = blind if blind.n >= min(rules.min_images, everyone.n) else everyone
-    least = 0 if read >= rules.min_labels else TELLING
-    faults = list(_faults(basis, index, rules, least=least))
-    if basis is not blind:
-        faults = faults or list(_faults(blind, index, rules, least=TELLING))
-    faults = faults or list(_biased(audit, index))
+    images_needed = 0 if len(labels) >= rules.min_labels else TELLING
+    faults = list(_faults(basis, index, rules, images_needed=images_needed))
+    if not faults and basis is not blind:
+        faults = list(_faults(blind, index, rules, images_needed=TELLING))
+    if not faults:
+        faults = list(_biased(audit, index))
     verdict = Verdict(
         icc=basis.icc.get(MAIN_FORM), images=basis.n, round=audit.round, excluded=audit.excluded
     )
     if faults:
         outcome, reasons = "failed", [*faults, _ways_past(audit)]
-    elif waits := list(_waits(audit, everyone, rules, read=read, usable=usable)):
+    elif waits := list(_waits(audit, everyone, rules, labels)):
         outcome, reasons = "waiting", waits
     elif doubts := list(_doubts(audit, blind, rules, labels)):
         outcome, reasons = "unaudited", doubts
     else:
-        outcome, reasons = "passed", [_overall(blind) + "."]
+        outcome, reasons = "passed", [f"{_overall(blind)}."]
     return verdict.model_copy(update={"outcome": outcome, "reasons": reasons})
 
 
-def _widest(found: Agreement, rules: GateParams) -> Agreement:
-    """Readers who take turns share too few images. Then the one-way ICC stands in for A,1."""
-    if not (found.pooled and found.n < rules.min_images <= found.pooled.n):
-        return found
-    pooled = {"icc": {MAIN_FORM: found.pooled.icc}, "n": found.pooled.n, "readers": ()}
-    return found.model_copy(update=pooled)
+def _widest(agreement: Agreement, rules: GateParams) -> Agreement:
+    """Let the one-way ICC stand in for ICC(A,1) where readers take turns and share few images."""
+    if not (agreement.pooled and agreement.n < rules.min_images <= agreement.pooled.n):
+        return agreement
+    pooled = {"icc": {MAIN_FORM: agreement.pooled.icc}, "n": agreement.pooled.n, "readers": ()}
+    return agreement.model_copy(update=pooled)
 
 
-def _faults(found: Agreement, index: Index, rules: GateParams, *, least: int) -> Iterator[str]:
-    icc = found.icc.get(MAIN_FORM) if found.n >= least else None
+def _faults(
+    agreement: Agreement, index: Index, rules: GateParams, *, images_needed: int
+) -> Iterator[str]:
+    icc = agreement.icc.get(MAIN_FORM) if agreement.n >= images_needed else None
     if icc and _under(icc.icc, rules):
-        yield (f"The readers disagree on {index.title}: {_overall(found)}, under {rules.min_icc}.")
-    for pair in found.pairs:
-        in_overall = bool(icc) and {pair.a, pair.b} <= set(found.readers)
+        summary = _overall(agreement)
+        yield f"The readers disagree on {index.title}: {summary}, under {rules.min_icc}."
+    for pair in agreement.pairs:
+        in_overall = bool(icc) and {pair.a, pair.b} <= set(agreement.readers)
         if pair.n < TELLING and not in_overall:
             continue
         if not in_overall and pair.icc and _under(pair.icc.icc, rules):
@@ -72,31 +76,33 @@ def _faults(found: Agreement, index: Index, rules: GateParams, *, least: int) ->
                 f"{_describe(pair.icc, pair.n)}, under {rules.min_icc}."
             )
         bias = pair.bland_altman.bias
-        if index.bias_tolerance and round(abs(bias), 9) > index.bias_tolerance:
-            high, low = (pair.b, pair.a) if bias > 0 else (pair.a, pair.b)
-            yield (
-                f"{high} reads {index.title} {abs(bias):.3f} higher than {low} on {pair.n} images, "
-                f"a bias past the tolerance of {index.bias_tolerance}."
-            )
+        high, low = (pair.b, pair.a) if bias > 0 else (pair.a, pair.b)
+        yield from _bias_fault(high, abs(bias), low, pair.n, index)
 
 
 def _biased(audit: Audit, index: Index) -> Iterator[str]:
-    """A reader who shares a few images with each of several others is in no telling pair."""
-    for one in audit.readers:
-        bias = one.bias.value if one.bias and one.shared >= TELLING else 0
-        if index.bias_tolerance and round(abs(bias), 9) > index.bias_tolerance:
-            way = "higher" if bias > 0 else "lower"
-            yield (
-                f"{one.reader} reads {index.title} {abs(bias):.3f} {way} than the others on "
-                f"{one.shared} images, a bias past the tolerance of {index.bias_tolerance}."
-            )
+    """Catch a biased reader who shares only a few images with each of several others."""
+    for reader in audit.readers:
+        if reader.bias and reader.shared >= TELLING:
+            bias = reader.bias.value
+            yield from _bias_fault(reader.reader, bias, "the others", reader.shared, index)
+
+
+def _bias_fault(reader: str, bias: float, others: str, images: int, index: Index) -> Iterator[str]:
+    if index.bias_tolerance and round(abs(bias), 9) > index.bias_tolerance:
+        direction = "higher" if bias > 0 else "lower"
+        yield (
+            f"{reader} reads {index.title} {abs(bias):.3f} {direction} than {others} on "
+            f"{images} images, a bias past the tolerance of {index.bias_tolerance}."
+        )
 
 
 def _waits(
-    audit: Audit, everyone: Agreement, rules: GateParams, *, read: int, usable: int
+    audit: Audit, everyone: Agreement, rules: GateParams, labels: list[Label]
 ) -> Iterator[str]:
+    usable = sum(not label.disputed for label in labels)
     if usable < rules.min_labels:
-        disputed = f", and {read - usable} more are disputed" if read > usable else ""
+        disputed = f", and {len(labels) - usable} more are disputed" if len(labels) > usable else ""
         yield (
             f"Training needs {rules.min_labels} labelled images outside the test set; "
             f"there are {usable}{disputed}."
@@ -134,12 +140,14 @@ def _doubts(
 
 
 def _under(value: float | None, rules: GateParams) -> bool:
-    """The formulas give no value where readers hardly agree at all."""
+    """Count a missing ICC as too low: the formulas give none where readers hardly agree."""
     return value is None or value < rules.min_icc
 
 
-def _overall(found: Agreement) -> str:
-    return _describe(found.icc[MAIN_FORM], found.n, MAIN_FORM if found.readers else "ICC(1,1)")
+def _overall(agreement: Agreement) -> str:
+    return _describe(
+        agreement.icc[MAIN_FORM], agreement.n, MAIN_FORM if agreement.readers else "ICC(1,1)"
+    )
 
 
 def _describe(icc: Icc, images: int, form: str = MAIN_FORM) -> str:

@@ -1,4 +1,4 @@
-"""Find the files of an audit that has no study, and whose each is."""
+"""Find the files of an audit that has no study, and the reader of each."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,10 +12,14 @@ from corvet.util.files import IMAGE_SUFFIXES, walk
 
 
 def rating_files(paths: Sequence[Path], refusals: list[Problem]) -> Iterator[tuple[Path, str]]:
-    """Each file once, or a reader would be compared with their own copy."""
+    """Yield each file and its reader, only once, or a reader would be compared with a copy."""
     seen = set()
     for path, reader in _readers(paths).items():
-        files = [f for f in walk(path) if f == path or is_table(f) or holds_reads(f, origin(f))]
+        files = [
+            file
+            for file in walk(path)
+            if file == path or is_table(file) or holds_reads(file, origin(file))
+        ]
         if not files:
             refusals.append(Problem(str(path), "holds no table or annotation file. Check the path"))
         for file in files:
@@ -29,24 +33,28 @@ def origin(file: Path) -> str:
 
 
 def films_named(images: list[str], folder: Path) -> dict[str, Path]:
-    """Those that one film under the folder fits."""
+    """Find each image's film under the folder, where exactly one fits its name."""
     films = [
-        f for f in walk(folder) if f.suffix.lower() in IMAGE_SUFFIXES and not is_mask(origin(f))
+        file
+        for file in walk(folder)
+        if file.suffix.lower() in IMAGE_SUFFIXES and not is_mask(origin(file))
     ]
     names = {film: spellings(tidy_path(origin(film))) for film in films}
     fits = {image: [film for film in films if image in names[film]] for image in images}
-    return {image: found[0] for image, found in fits.items() if len(found) == 1}
+    return {image: matches[0] for image, matches in fits.items() if len(matches) == 1}
 
 
 def _readers(paths: Sequence[Path]) -> dict[Path, str]:
-    """Name each path by as little of its end as tells all apart: ann/labels, bob/labels."""
-    places = {path.resolve(): path for path in reversed(paths)}
+    """Name each path by the shortest tail that tells all apart: ann/labels, bob/labels."""
+    places = {path.resolve(): path for path in reversed(paths)}  # the first spelling wins
     parts = {
         path: (*place.parent.parts, place.name if place.is_dir() else place.stem)
         for place, path in reversed(places.items())
     }
     for depth in range(1, max(map(len, parts.values()), default=0) + 1):
-        names = {path: plain_name("/".join(own[-depth:])) for path, own in parts.items()}
+        names = {path: plain_name("/".join(steps[-depth:])) for path, steps in parts.items()}
         if len(set(names.values())) == len(names):
             return names
-    return {path: f"{plain_name(own[-1])} {n}" for n, (path, own) in enumerate(parts.items(), 1)}
+    return {
+        path: f"{plain_name(steps[-1])} {n}" for n, (path, steps) in enumerate(parts.items(), 1)
+    }

@@ -1,4 +1,4 @@
-"""Readings from loose files, for an audit that has no study."""
+"""Load readings from loose files, for an audit that has no study."""
 
 import math
 from collections import defaultdict
@@ -37,121 +37,147 @@ class LooseRatings:
 def load_ratings(
     paths: Sequence[Path], protocol: Protocol | None = None, *, columns: Sequence[str] = ()
 ) -> LooseRatings:
-    """A bad file that is named is an error. One that is found in a folder is a refusal."""
-    result, rated = LooseRatings(protocol), list[Rating]()
-    usual = sorted(BUILT_IN, key=lambda name: name != "vhs")
-    candidates = [protocol] if protocol else list(map(load_protocol, usual))
-    known = {name: index for each in candidates for name, index in each.indices.items()}
+    """Load every rating. A bad file is an error if it is named, and a refusal if in a folder."""
+    result = LooseRatings(protocol)
+    vhs_first = sorted(BUILT_IN, key=lambda name: name != "vhs")
+    candidates = [protocol] if protocol else list(map(load_protocol, vhs_first))
+    known = {name: index for candidate in candidates for name, index in candidate.indices.items()}
+    rated: list[Rating] = []
     files: list[tuple[Path, str, AnnotationFile]] = []
     for file, reader in rating_files(paths, result.refusals):
         try:
             if is_table(file) and not holds_reads(file):
-                found = AnnotationFile()
+                content = AnnotationFile()
                 rated += rating_table.read(
-                    file, reader, known, any_column=not protocol, chosen=columns, notes=found.notes
+                    file,
+                    reader,
+                    known,
+                    any_column=not protocol,
+                    chosen=columns,
+                    notes=content.notes,
                 )
             else:
-                found = _annotations(file, candidates, result)
+                content = _annotations(file, candidates, result)
         except BadFileError as error:
             if file in paths:
                 raise
-            found = AnnotationFile(refusals=[error.reason])
-        result.refusals += [Problem(str(file), reason) for reason in found.refusals]
-        result.notes += [Problem(str(file), note) for note in found.notes]
-        files.append((file, reader, found))
-    rated, drawn = _told_apart_by_site(rated), list(_drawn(files, result.protocol or candidates[0]))
-    if len(named := [path for path in paths if path.suffix.lower() == mat.SUFFIX]) > 1:
+            content = AnnotationFile(refusals=[error.reason])
+        result.refusals += [Problem(str(file), reason) for reason in content.refusals]
+        result.notes += [Problem(str(file), note) for note in content.notes]
+        files.append((file, reader, content))
+    rated = _told_apart_by_site(rated)
+    drawn = list(_drawn(files, result.protocol or candidates[0]))
+    mat_files = [path for path in paths if path.suffix.lower() == mat.SUFFIX]
+    if len(mat_files) > 1:
         note = "each .mat file that is named counts as a reader. Give one folder a reader"
-        result.notes.append(Problem(str(named[0]), note))
-    given = {name for one in rated for name in one.reading.indices}
-    fitting = [one for one in candidates if given & one.indices.keys()]
-    result.protocol = result.protocol or max(
-        fitting, key=lambda p: len(given & p.indices.keys()), default=None
-    )
-    images = match_images(
-        {*(one.reading.read.image for one in rated), *(r.image for r, _ in drawn)}
-    )
+        result.notes.append(Problem(str(mat_files[0]), note))
+    result.protocol = result.protocol or _best_fitting(candidates, rated)
+    reads = [rating.reading.read for rating in rated] + [read for read, _ in drawn]
+    images = match_images({read.image for read in reads})
     result.kinds = _gathered([*_measured(drawn, images, result), *rated], images, result.protocol)
     if not result.kinds:
-        reasons = [f"{p.file}: {p.reason}" for p in (result.refusals + result.notes)[:10]]
+        reasons = [
+            f"{problem.file}: {problem.reason}" for problem in (result.refusals + result.notes)[:10]
+        ]
         advice = "Give tables of ratings, annotation files, masks, or folders of them."
         raise CorvetError("\n".join([f"There are no ratings to compare. {advice}", *reasons]))
     return result
 
 
+def _best_fitting(candidates: list[Protocol], rated: list[Rating]) -> Protocol | None:
+    """Pick the protocol that defines most of the rated indices, if any defines one."""
+    names = {name for rating in rated for name in rating.reading.indices}
+    best = max(candidates, key=lambda protocol: len(names & protocol.indices.keys()))
+    return best if names & best.indices.keys() else None
+
+
 def _drawn(files: list[tuple[Path, str, AnnotationFile]], protocol: Protocol) -> Iterator[Drawn]:
-    accounts: dict[str, set[str | None]] = defaultdict(set)
-    for _, reader, found in files:
-        accounts[reader] |= {found.account} - {None}
-    for file, reader, found in files:
+    accounts: dict[str, set[str]] = defaultdict(set)
+    for _, reader, content in files:
+        if content.account is not None:
+            accounts[reader].add(content.account)
+    for file, reader, content in files:
         # One folder may hold the exports of several people.
-        name = found.account if found.account and len(accounts[reader]) > 1 else reader
-        for one in found.annotations:
-            yield Read.of(one, protocol, reader=one.reader or name, image=one.image), file
+        name = content.account if content.account and len(accounts[reader]) > 1 else reader
+        for annotation in content.annotations:
+            yield (
+                Read.of(
+                    annotation, protocol, reader=annotation.reader or name, image=annotation.image
+                ),
+                file,
+            )
 
 
 def _told_apart_by_site(rated: list[Rating]) -> list[Rating]:
-    """Two clinics may each have a patient 1."""
+    """Prefix an image with its site where needed, since two clinics may each have a patient 1."""
     sites: dict[str, set[str]] = defaultdict(set)
-    images = match_images(one.reading.read.image for one in rated)
-    for one in rated:
-        sites[images[one.reading.read.image]] |= {one.site} - {""}
+    images = match_images(rating.reading.read.image for rating in rated)
+    for rating in rated:
+        if rating.site:
+            sites[images[rating.reading.read.image]].add(rating.site)
 
-    def placed(one: Rating) -> Rating:
-        read, values = one.reading
+    def with_site(rating: Rating) -> Rating:
+        read, values = rating.reading
         if len(sites[images[read.image]]) < 2:
-            return one
-        if not one.site:
+            return rating
+        if not rating.site:
             raise CorvetError(
-                f"{one.source}: several sites have {quoted(read.image)}. Give its site."
+                f"{rating.source}: several sites have {quoted(read.image)}. Give its site."
             )
-        read = read.model_copy(update={"image": f"{one.site}: {read.image}"})
-        return one._replace(reading=Reading(read, values))
+        read = read.model_copy(update={"image": f"{rating.site}: {read.image}"})
+        return rating._replace(reading=Reading(read, values))
 
-    return list(map(placed, rated))
+    return list(map(with_site, rated))
 
 
 def _annotations(file: Path, candidates: list[Protocol], result: LooseRatings) -> AnnotationFile:
-    """The first file that holds a read settles the protocol: the one that it fits best."""
+    """Read a file by the protocol that fits it best. The first file with a read settles which."""
     tried, errors = [], []
     for protocol in [result.protocol] if result.protocol else candidates:
         try:
-            tried.append((found := read_annotations(file, protocol, origin(file)), protocol))
+            content = read_annotations(file, protocol, origin(file))
         except BadFileError as error:
             errors.append(error)
             continue
-        if found.annotations and not found.refusals:
+        tried.append((content, protocol))
+        if content.annotations and not content.refusals:
             break
     if not tried:
-        # One that only says that a protocol does not fit is the least telling.
+        # An error that only says that a protocol does not fit is the least helpful.
         raise min(errors, key=lambda error: "protocol" in error.reason)
-    found, protocol = max(
-        tried, key=lambda one: (len(one[0].annotations), -len(str(one[0].refusals)))
+    content, protocol = max(
+        tried, key=lambda attempt: (len(attempt[0].annotations), -len(str(attempt[0].refusals)))
     )
-    if found.annotations:
+    if content.annotations:
         result.protocol = protocol
-    elif found.refusals and not result.protocol:
+    elif content.refusals and not result.protocol:
         raise BadFileError(
-            file, f"{found.refusals[0]}. If no built-in one fits, give a --protocol file"
+            file, f"{content.refusals[0]}. If no built-in one fits, give a --protocol file"
         )
-    return found
+    return content
 
 
 def _measured(drawn: list[Drawn], images: dict[str, str], result: LooseRatings) -> Iterator[Rating]:
     firsts: dict[Subject, Drawn] = {}
+    reads, files = [], {}
     for number, (given, file) in enumerate(drawn, 1):
         read = given.model_copy(update={"image": images[given.image], "number": number})
         first, source = firsts.setdefault(read.subject, (read, file))
         if first is not read and first.placed != read.placed and not (first.time and read.time):
             raise _duplicate(read, f"two ways ({source} and {file})")
-        drawn[number - 1] = read, file
-    for part in map(result.protocol.only, result.protocol.kinds) if result.protocol else ():
-        whole = first_readings([read for read, _ in drawn], part)
-        yield from (Rating(one, str(drawn[one.read.number - 1][1])) for one in whole)
+        reads.append(read)
+        files[number] = str(file)
+    if not result.protocol:
+        return
+    for kind in result.protocol.kinds:
+        protocol = result.protocol.only(kind)
+        whole = first_readings(reads, protocol)
+        yield from (Rating(reading, files[reading.read.number]) for reading in whole)
         done = {(read.image, read.reader) for read, _ in whole}
-        lacking = f"left out, as its reader has not drawn each of {', '.join(part.regions)}"
-        unfinished = (f for r, f in drawn if r.regions and (r.image, r.reader) not in done)
-        result.refusals += [Problem(str(file), lacking) for file in unfinished if part.regions]
+        lacking = f"left out, as its reader has not drawn each of {', '.join(protocol.regions)}"
+        for read in reads:
+            if protocol.regions and read.regions and (read.image, read.reader) not in done:
+                result.refusals.append(Problem(files[read.number], lacking))
 
 
 def _gathered(
@@ -169,11 +195,12 @@ def _gathered(
             )
             blank = Rating(Reading(read, {}), source)
             first = merged[kind].setdefault((read.image, read.reader, read.purpose), blank)
-            if not math.isclose(earlier := first.reading.indices.setdefault(name, value), value):
+            earlier = first.reading.indices.setdefault(name, value)
+            if not math.isclose(earlier, value):
                 raise _duplicate(
                     read, f"a {name} of {earlier:g} ({first.source}) and of {value:g} ({source})"
                 )
-    return {kind: [one.reading for one in own.values()] for kind, own in merged.items()}
+    return {kind: [rating.reading for rating in group.values()] for kind, group in merged.items()}
 
 
 def _duplicate(read: Read, how: str) -> CorvetError:

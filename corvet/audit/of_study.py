@@ -21,8 +21,9 @@ def excluded_readers(study: Study, reads: list[Read]) -> dict[str, str]:
 
 def study_audit(study: Study) -> Audits:
     reads = Reads.load(study.reads).reads
-    protocol, excluded = study.protocol, excluded_readers(study, reads)
-    starts = [one.after_read for one in study.params.agreement.rounds]
+    protocol = study.protocol
+    excluded = excluded_readers(study, reads)
+    starts = [audit_round.after_read for audit_round in study.params.agreement.rounds]
     kinds = [kind for kind in protocol.kinds if any(getattr(read, kind) for read in reads)]
     return Audits(
         kinds={

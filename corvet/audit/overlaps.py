@@ -1,4 +1,4 @@
-"""How well readers' outlines coincide."""
+"""Measure how well readers' outlines coincide."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class Overlap(Document):
 
 
 def overlaps(reads: Iterable[Read]) -> list[Overlap]:
-    """For each region and pair of readers. A reader has at most one read of an image."""
+    """Compute Dice for each region and pair of readers, who each have one read of an image."""
     drawn = defaultdict(list)
     for read in sorted(reads, key=lambda read: read.reader):
         for region, outline in read.regions.items():
@@ -31,11 +31,11 @@ def overlaps(reads: Iterable[Read]) -> list[Overlap]:
 
     from corvet.io.images.outlines import overlap  # OpenCV is slow to load
 
-    found = defaultdict(list)
+    scores = defaultdict(list)
     for (_, region), outlines in drawn.items():
-        for (a, one), (b, other) in combinations(outlines, 2):
-            found[region, a, b].append(overlap(one, other)[0])
+        for (a, outline_a), (b, outline_b) in combinations(outlines, 2):
+            scores[region, a, b].append(overlap(outline_a, outline_b)[0])
     return [
-        Overlap(region=region, a=a, b=b, n=len(each), dice=fmean(each), lowest=min(each))
-        for (region, a, b), each in sorted(found.items())
+        Overlap(region=region, a=a, b=b, n=len(dice), dice=fmean(dice), lowest=min(dice))
+        for (region, a, b), dice in sorted(scores.items())
     ]

@@ -1,4 +1,4 @@
-"""Where readers put each landmark, against each other."""
+"""Compare where the readers put each landmark."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,22 +13,24 @@ from corvet.domain.read import in_order
 from corvet.util.arrays import Points
 from corvet.util.documents import Document
 
-SLIP = 0.6  # of a tick: an end this far along the line from every other reader's is miscounted
+SLIP = 0.6  # ticks: an end this far along the line from every other reader's is miscounted
 
 
 class Distance(Document):
-    """Between two readers' points. A unit is that of the main index: for VHS, a vertebra."""
+    """How far apart readers put a landmark. A unit is the main index's: for VHS, a vertebra."""
 
     landmark: str
     pairs: int
     pixels: float
     units: float
-    units_95: float  # the percentile
+    units_95: float  # the 95th percentile
 
 
 def distances(shared: dict[str, list[Reading]], protocol: Protocol) -> list[Distance]:
     pairs = [
-        pair for own in shared.values() for pair in combinations(_placed(own, protocol).values(), 2)
+        pair
+        for readings in shared.values()
+        for pair in combinations(_placed(readings, protocol).values(), 2)
     ]
     if not pairs:
         return []
@@ -38,29 +40,33 @@ def distances(shared: dict[str, list[Reading]], protocol: Protocol) -> list[Dist
         Distance(
             landmark=name,
             pairs=len(pairs),
-            pixels=px.mean(),
-            units=u.mean(),
-            units_95=np.percentile(u, 95),
+            pixels=in_pixels.mean(),
+            units=in_units.mean(),
+            units_95=np.percentile(in_units, 95),
         )
-        for name, px, u in zip(protocol.landmarks, pixels.T, units.T, strict=True)
+        for name, in_pixels, in_units in zip(protocol.landmarks, pixels.T, units.T, strict=True)
     ]
 
 
 def miscounts(shared: dict[str, list[Reading]], protocol: Protocol) -> Iterator[Finding]:
     if not protocol.main.ticks:
         return
-    slips, totals, doubtful = defaultdict(list), Counter[str](), set()
-    for image, own in shared.items():
-        totals.update((placed := _placed(own, protocol)).keys())
+    slips = defaultdict(list)
+    totals: Counter[str] = Counter()
+    doubtful = set()
+    for image, readings in shared.items():
+        placed = _placed(readings, protocol)
+        totals.update(placed.keys())
         for slip in _slips(placed, protocol):
             slips[slip].append(image)
-            doubtful |= {slip} if len(placed) == 2 else set()
-    for (reader, landmark, way), images in sorted(slips.items()):
-        text = f"{reader} puts {landmark} about a vertebra {way}"
+            if len(placed) == 2:
+                doubtful.add(slip)
+    for slip, images in sorted(slips.items()):
+        reader, landmark, direction = slip
+        text = f"{reader} puts {landmark} about a vertebra {direction}"
         text += f" on {len(images)} of {totals[reader]} shared images."
-        text += " Where only two read it, the other may be long." * (
-            (reader, landmark, way) in doubtful
-        )
+        if slip in doubtful:
+            text += " Where only two read it, the other may be long."
         yield Finding(reader=reader, kind="miscount", text=text, images=images)
 
 
@@ -70,13 +76,13 @@ def _slips(placed: dict[str, Points], protocol: Protocol) -> Iterator[tuple[str,
     ticks = span * protocol.main.scale / (span @ span)
     for landmark, end, outward in zip(line, protocol.ends(line), (-1, 1), strict=True):
         reach = {reader: outward * points[end] @ ticks for reader, points in placed.items()}
-        for reader, own in reach.items():
+        for reader, position in reach.items():
             others = sorted(value for name, value in reach.items() if name != reader)
             if others[-1] - others[0] >= SLIP:
                 continue
-            if own < others[0] - SLIP:
+            if position < others[0] - SLIP:
                 yield reader, landmark, "short"
-            elif own > others[-1] + SLIP and len(others) > 1:
+            elif position > others[-1] + SLIP and len(others) > 1:
                 yield reader, landmark, "long"
 
 

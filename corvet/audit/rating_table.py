@@ -1,4 +1,4 @@
-"""A table of index values: a row a rating (image, reader, vhs), or a column a reader."""
+"""Read a table of index values, with a row for each rating or a column for each reader."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,25 +38,29 @@ def read(
     chosen: Sequence[str],
     notes: list[str],
 ) -> list[Rating]:
-    """`chosen` names the columns of ratings, where they are not to be guessed."""
+    """Read a table's ratings. `chosen` names their columns, which are otherwise guessed."""
     subject = next((name for name in SUBJECTS if has_columns(file, [name])), "image")
     table = read_table(file, columns=[subject, *chosen], optional=["reader", "session", *known])
     indices = [index for index in known if index in table]
     if not indices and "x" in table and "y" in table:
         # Agreement on coordinates is always high: it mostly measures where the patient lies.
         raise BadFileError(file, "x and y come with no column named landmark. Add or rename one")
-    signed = "reader" if "reader" in table else _vets(table, subject) if indices else None
+    reader_column: str | None = None
+    if "reader" in table:
+        reader_column = "reader"
+    elif indices:
+        reader_column = _vets(table, subject)
     naming = *SUBJECTS, "site", "session", "reader"
     names = {table.heading(name) for name in naming if name in table}
     others = [column for column in table.columns if column not in names]
-    if signed:
-        named = [name_key(one) if name_key(one) in known else one for one in chosen]
+    if reader_column:
+        named = [name_key(name) if name_key(name) in known else name for name in chosen]
         indices = named or indices or (_scores(table, others, notes) if any_column else [])
-    if signed or (indices and not chosen):
+    if reader_column or (indices and not chosen):
         columns = [Column(index, index) for index in indices]
     else:
         columns = reader_columns(table, others, list(known), chosen=chosen, notes=notes)
-    readers = table.text(signed) if signed else [reader] * len(table)
+    readers = table.text(reader_column) if reader_column else [reader] * len(table)
     if not columns:
         raise BadFileError(
             file,
@@ -77,20 +81,27 @@ def read(
 
 
 def _vets(table: Table, subject: str) -> str | None:
-    """Such a column may name who referred the dog. It names readers where a dog has two rows."""
+    """Find a column of vets who are readers.
+
+    It may only name who referred the dog, so it counts where a dog has several rows.
+    """
     repeats = len(set(table.text(subject))) < len(table) and "session" not in table
     return table.first_heading(*VETS) if repeats else None
 
 
 def _scores(table: Table, columns: list[str], notes: list[str]) -> list[str]:
-    kept = [one for one in columns if table.is_numeric(one) and NO_READER.isdisjoint(words(one))]
+    kept = [
+        column
+        for column in columns
+        if table.is_numeric(column) and NO_READER.isdisjoint(words(column))
+    ]
     if ignored := [quoted(column) for column in columns if column not in kept]:
         notes.append(f"not audited: the columns {', '.join(ignored)}. --column names them yourself")
     return kept
 
 
 def _check_possible(table: Table, heading: str, values: Floats, index: Index | None) -> None:
-    """One 105 for 10.5, or -99 for a blank, takes an ICC from 0.9 to 0."""
+    """Refuse impossible values. One 105 for 10.5, or -99 for a blank, takes an ICC of 0.9 to 0."""
     if not index:
         return
     low, high = index.plausible
@@ -105,23 +116,22 @@ def _check_possible(table: Table, heading: str, values: Floats, index: Index | N
 def _ratings(
     table: Table, subject: str, column: Column, readers: list[str], values: Floats
 ) -> Iterator[Rating]:
-    sessions, sites = (
-        table.text(name) if name in table else [default] * len(table)
-        for name, default in (("session", column.session), ("site", ""))
-    )
+    sessions = table.text_or("session", column.session)
+    sites = table.text_or("site", "")
     rows = zip(readers, table.text(subject), sessions, sites, values.tolist(), strict=True)
-    for row, (who, image, session, site, value) in enumerate(rows):
+    for row, (reader, image, session, site, value) in enumerate(rows):
         if math.isnan(value):
             continue
-        who = column.reader or who
-        if not (who and image):
-            blank = subject if who else table.first_heading("reader", *VETS) or "reader"
+        reader = column.reader or reader
+        if not (reader and image):
+            blank = subject if reader else (table.first_heading("reader", *VETS) or "reader")
             raise table.fault(row, blank, "is blank. Fill in every row")
-        if not (purpose := purpose_of(session)):
+        purpose = purpose_of(session)
+        if not purpose:
             place = "session" if "session" in table else column.heading
             raise table.fault(row, place, f"is of no known session. {SESSIONS}")
         read = Read(
-            image=image, reader=plain_name(who), shown="unknown", time=None, purpose=purpose
+            image=image, reader=plain_name(reader), shown="unknown", time=None, purpose=purpose
         )
         source = f"{table.path}, line {table.lines[row]}"
         yield Rating(Reading(read, {column.index_name: value}), source, plain_name(site))

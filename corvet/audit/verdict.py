@@ -11,7 +11,7 @@ class Verdict(Record):
     outcome: Literal["waiting", "failed", "unaudited", "passed"] = "waiting"
     reasons: list[str] = []
     icc: Icc | None = None
-    images: int = 0  # that the ICC rests on
+    images: int = 0  # how many the ICC rests on
     round: int = 1
     excluded: dict[str, str] = {}
     kinds: dict[Kind, Verdict] = {}  # in a study's verdict, the one on each kind of label

@@ -74,15 +74,16 @@ def command(
     if page and page.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError(f"--html would write over {page}. Name a file that ends in .html.")
     expect_many_objects()
-    audits, remarks = (
-        _audit_files(paths, protocol, columns, page, images)
-        if paths
-        else _audit_study(folder, page)
-    )
-    indices = {name: one for audit in audits.kinds.values() for name, one in audit.indices.items()}
+    if paths:
+        audits, remarks = _audit_files(paths, protocol, columns, page, images)
+    else:
+        audits, remarks = _audit_study(folder, page)
+    indices: dict[str, Agreement] = {}
+    for audit in audits.kinds.values():
+        indices |= audit.indices
     if as_json:
         results = {name: result.model_dump(mode="json") for name, result in indices.items()}
-        listed = {key: [asdict(problem) for problem in found] for key, found in remarks.items()}
+        listed = {key: list(map(asdict, problems)) for key, problems in remarks.items()}
         content = {"indices": results, **audits.model_dump(mode="json"), **listed}
         click.echo(json.dumps(content, indent=2, allow_nan=False))
         return
@@ -103,19 +104,19 @@ def _audit_study(folder: Path, page: Path | None) -> tuple[Audits, Problems]:
     from corvet.study.folder import Study
 
     study = Study(folder)
-    audits, found = study_audit(study), status(study)
-    notes = [Problem(str(study.root), "these figures are synthetic")] * found.synthetic
-    if found.state in ("stale", "running", "failed"):
-        reason = "these figures cover the reads that the last run took in. " + found.next[0]
+    audits = study_audit(study)
+    current = status(study)
+    notes = []
+    if current.synthetic:
+        notes.append(Problem(str(study.root), "these figures are synthetic"))
+    if current.state in ("stale", "running", "failed"):
+        reason = "these figures cover the reads that the last run took in. " + current.next[0]
         notes.append(Problem(str(study.root), reason))
     if page:
         from corvet.reports.study_audit import write_study_page
 
         write_study_page(study, audits, page)
-    return audits, {
-        "refused": found.refused,
-        "notes": notes,
-    }
+    return audits, {"refused": current.refused, "notes": notes}
 
 
 def _audit_files(
@@ -133,14 +134,17 @@ def _audit_files(
     loose = load_ratings(
         paths, None if protocol is None else load_protocol(protocol), columns=columns
     )
-    kinds = {kind: examine(own, loose.protocol_of(kind)) for kind, own in loose.kinds.items()}
+    kinds = {
+        kind: examine(readings, loose.protocol_of(kind)) for kind, readings in loose.kinds.items()
+    }
     if page:
         from corvet.reports.audit import Audited, write_page
 
         parts = [
-            Audited(kinds[kind], loose.protocol_of(kind), own) for kind, own in loose.kinds.items()
+            Audited(kinds[kind], loose.protocol_of(kind), readings)
+            for kind, readings in loose.kinds.items()
         ]
-        worst = [one.image for audit in kinds.values() for one in audit.worst]
+        worst = [disagreement.image for audit in kinds.values() for disagreement in audit.worst]
         films = films_named(worst, images) if images else {}
         remarks = [f"From {', '.join(path.name for path in paths)}."]
         remarks += [
@@ -158,8 +162,8 @@ def _show_audit(audit: Audit) -> None:
         show_table(PAIR_COLUMNS, map(_pair_row, audit.within))
     if audit.overlaps:
         rows = [
-            (o.region, f"{o.a} and {o.b}", o.n, figure(o.dice), figure(o.lowest))
-            for o in audit.overlaps
+            (pair.region, f"{pair.a} and {pair.b}", pair.n, figure(pair.dice), figure(pair.lowest))
+            for pair in audit.overlaps
         ]
         show_table(("Region", "Readers", "Images", "Mean Dice", "Lowest"), rows)
     for finding in audit.findings:
@@ -189,6 +193,7 @@ def _show(name: str, result: Agreement) -> None:
 
 
 def _pair_row(pair: Pair) -> tuple[object, ...]:
-    icc, limits = figure(pair.icc.icc) if pair.icc else UNDEFINED, pair.bland_altman
+    icc = figure(pair.icc.icc) if pair.icc else UNDEFINED
+    limits = pair.bland_altman
     names = f"{pair.b} minus {pair.a}"
     return names, pair.n, icc, figure(limits.bias), interval(limits.low, limits.high)

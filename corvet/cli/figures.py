@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 UNDEFINED = "n/a"
-LISTED = 5  # files with one reason
+LISTED = 5  # more files than this with the same reason share one line
 
 
 def figure(value: float | None, style: str = ".3f") -> str:
@@ -30,7 +30,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def alike_together(remarks: Iterable[Any]) -> list[str]:
-    """A line a file, or one for many with the same reason, so that a rare fault is not buried."""
+    """Give each file a line, but merge many with one reason, so that a rare fault stands out."""
     files = defaultdict(list)
     for remark in remarks:
         files[remark.reason].append(remark.file)
