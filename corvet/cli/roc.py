@@ -64,9 +64,8 @@ def command(
     """
     from corvet.evaluation.roc_table import analyse, read_rows
 
-    if negative and not (
-        positive and {*map(str.casefold, negative)}.isdisjoint(map(str.casefold, positive))
-    ):
+    in_both = set(map(str.casefold, negative)) & set(map(str.casefold, positive))
+    if in_both or (negative and not positive):
         raise click.UsageError("--negative needs --positive, with other values.")
     rows = read_rows(
         table, scores=scores, truth=truth, positive=positive, negative=negative, patient=patient
@@ -77,7 +76,8 @@ def command(
         from corvet.stats.roc import curve
 
         lines: list[plots.RocLine] = [
-            (n, curve(*rows.complete(n)[:2]), area, None) for n, area in report.scores.items()
+            (name, curve(*rows.complete(name)[:2]), area, None)
+            for name, area in report.scores.items()
         ]
         plots.save(plots.roc(lines, title=truth), plot)
     if as_json:
@@ -86,8 +86,10 @@ def command(
     _show_scores(report)
     _show_cutoffs(report)
     _show_comparisons(report)
-    for text in (*(f"Warning: {warning}" for warning in report.warnings), *report.notes):
-        click.echo(text)
+    for warning in report.warnings:
+        click.echo(f"Warning: {warning}")
+    for note in report.notes:
+        click.echo(note)
 
 
 def _show_scores(report: RocReport) -> None:
@@ -110,19 +112,12 @@ def _show_scores(report: RocReport) -> None:
 
 
 def _show_cutoffs(report: RocReport) -> None:
-    rows = [
-        (
-            name,
-            f"> {one.threshold:g}",
-            *(
-                f"{r.value:.1%} ({r.low:.1%} to {r.high:.1%})"
-                for r in (one.sensitivity, one.specificity)
-                if r
-            ),
-        )
-        for name, score in report.scores.items()
-        for one in score.cutoffs
-    ]
+    rows = []
+    for name, score in report.scores.items():
+        for cutoff in score.cutoffs:
+            rates = filter(None, (cutoff.sensitivity, cutoff.specificity))
+            cells = [f"{rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%})" for rate in rates]
+            rows.append((name, f"> {cutoff.threshold:g}", *cells))
     if rows:
         show_table(("Score", "Given cutoff", "Sensitivity", "Specificity"), rows)
 

@@ -59,11 +59,11 @@ class Rows(NamedTuple):
     path: Path
     scores: dict[str, Floats]
     truth: Floats
-    patients: Floats  # a number for each
+    patients: Floats  # a number that identifies each row's patient
     notes: list[str]
 
     def complete(self, *names: str) -> Floats:
-        """These scores, the truth and the patient, of the rows that have them all."""
+        """Stack these scores, the truth and the patient, for the rows that have them all."""
         rows = np.array([*(self.scores[name] for name in names), self.truth, self.patients])
         return np.asarray(rows[:, ~np.isnan(rows).any(axis=0)])
 
@@ -77,16 +77,22 @@ def read_rows(
     negative: Sequence[str],
     patient: str | None,
 ) -> Rows:
-    table, notes = read_table(path, columns=[*scores, truth, *filter(None, [patient])]), []
-    subject = table.first_heading(*([patient] if patient else SUBJECTS))
-    subject = None if subject in [table.heading(one) for one in (*scores, truth)] else subject
+    patient_column = [patient] if patient else []
+    table = read_table(path, columns=[*scores, truth, *patient_column])
+    subject = table.first_heading(*(patient_column or SUBJECTS))
+    if subject in [table.heading(column) for column in (*scores, truth)]:
+        subject = None
     names, sites = (
-        table.text(one) if one else [""] * len(table)
-        for one in (subject, table.first_heading("site"))
+        table.text(column) if column else [""] * len(table)
+        for column in (subject, table.first_heading("site"))
     )
+    notes = []
     if totals := summaries(names):
         notes.append(f"Left out as totals: {', '.join(map(quoted, sorted(totals)))}.")
-    words = ["" if n in totals else _word(w) for n, w in zip(names, table.text(truth), strict=True)]
+    words = [
+        "" if name in totals else _word(cell)
+        for name, cell in zip(names, table.text(truth), strict=True)
+    ]
     classes = _truth(table, truth, words, [*map(_word, positive)], [*map(_word, negative)])
     if positive:
         notes.append(_negatives_note(words, classes))
@@ -105,7 +111,7 @@ def read_rows(
 
 
 def analyse(rows: Rows, cutoffs: Sequence[float]) -> RocReport:
-    """Each score uses the rows that have it and the truth; a comparison, those that have both."""
+    """Analyse each score, and compare each pair, on the rows that have those and the truth."""
     reports = {name: _score(rows, name, cutoffs) for name in rows.scores}
     return RocReport(
         scores=reports,
@@ -118,7 +124,7 @@ def analyse(rows: Rows, cutoffs: Sequence[float]) -> RocReport:
 def _truth(
     table: Table, column: str, words: list[str], positive: list[str], negative: list[str]
 ) -> Floats:
-    """1, 0, or NaN where blank."""
+    """Turn the truth column into 1, 0, or NaN where it is blank."""
     for word in {*positive, *negative} - set(words):
         present = ", ".join(quoted(word) for word in sorted(set(words))[:10])
         problem = f"no row has {quoted(word)} in the column {column}"
@@ -141,7 +147,7 @@ def _truth(
 
 
 def _word(cell: str) -> str:
-    """A column of whole numbers that has a gap is often saved as 1.0 and 0.0."""
+    """Normalise a truth value. Whole numbers in a column with a gap are often saved as 1.0."""
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell.strip().casefold())
 
 

@@ -1,4 +1,4 @@
-"""How well readers agree on one index."""
+"""Measure how well readers agree on one index."""
 
 import heapq
 import math
@@ -15,13 +15,11 @@ from corvet.stats.icc import MAIN_FORM, Icc, intraclass, one_way
 from corvet.util.arrays import Floats
 from corvet.util.documents import Document
 
-__all__ = ["MAIN_FORM", "Agreement", "BlandAltman", "Icc", "Pair", "agreement", "bland_altman"]
-
 type Ratings = Mapping[str, Mapping[str, float]]  # by reader, then image
 
 MIN_IMAGES = 3
 LIMIT_SDS = 1.96
-# Groups of each size that the search for a block follows: all of them, for up to 13 readers.
+# The search for a block keeps this many groups of each size, which is all for up to 13 readers.
 GROUPS_FOLLOWED = 2000
 
 
@@ -36,7 +34,7 @@ class BlandAltman(Document):
 
 
 class Pair(Document):
-    """Two readers on every image that they share: ICC(A,1), and `b` minus `a`."""
+    """Two readers compared on every image that they share: ICC(A,1), and `b` minus `a`."""
 
     a: str
     b: str
@@ -53,7 +51,11 @@ class Pooled(Document):
 
 
 class Agreement(Document):
-    """`n` and `readers` are those in `icc`: none where it is empty, and `message` says why."""
+    """The readers' agreement on one index.
+
+    `n` and `readers` are those that `icc` covers. Where `icc` is empty so are they, and `message`
+    says why.
+    """
 
     n: int = 0
     readers: tuple[str, ...] = ()
@@ -66,7 +68,7 @@ class Agreement(Document):
 
 
 def bland_altman(first: ArrayLike, second: ArrayLike) -> BlandAltman:
-    """Of `second` minus `first`."""
+    """Compute the bias and limits of agreement of `second` minus `first`."""
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     complete = np.isfinite(first).all() and np.isfinite(second).all()
     if first.shape != second.shape or first.size < 2 or not complete:
@@ -77,19 +79,22 @@ def bland_altman(first: ArrayLike, second: ArrayLike) -> BlandAltman:
 
 
 def agreement(ratings: Ratings) -> Agreement:
-    """`ratings[reader][image]`. A missing rating is left out, never given as NaN."""
+    """Compare `ratings[reader][image]`. A missing rating must be left out, not given as NaN."""
     ratings = {reader: ratings[reader] for reader in sorted(ratings) if ratings[reader]}
     _check_finite(ratings)
     shared = {pair: len(_shared(ratings, pair)) for pair in combinations(ratings, 2)}
-    counts = Counter(image for own in ratings.values() for image in own)
-    compared = {reader: sum(counts[image] > 1 for image in own) for reader, own in ratings.items()}
+    counts = Counter(image for images in ratings.values() for image in images)
+    compared = {
+        reader: sum(counts[image] > 1 for image in images) for reader, images in ratings.items()
+    }
     readers = _fullest_block(ratings)
     icc = intraclass(_block(ratings, readers)) if readers else {}
+    covered = len(_shared(ratings, readers)) if icc else 0
     return Agreement(
-        n=len(_shared(ratings, readers)) if icc else 0,
+        n=covered,
         readers=readers if icc else (),
         icc=icc,
-        pooled=_pooled(ratings, beyond=len(_shared(ratings, readers)) if icc else 0),
+        pooled=_pooled(ratings, beyond=covered),
         pairs=tuple(_pair(ratings, *pair) for pair, count in shared.items() if count >= 2),
         shared=compared,
         uncompared=tuple(reader for reader, count in compared.items() if not count),
@@ -99,8 +104,8 @@ def agreement(ratings: Ratings) -> Agreement:
 
 def _pooled(ratings: Ratings, *, beyond: int) -> Pooled | None:
     by_image = defaultdict(list)
-    for own in ratings.values():
-        for image, value in own.items():
+    for rated in ratings.values():
+        for image, value in rated.items():
             by_image[image].append(value)
     images = [values for _, values in sorted(by_image.items()) if len(values) > 1]
     icc = one_way(images) if len(images) >= max(MIN_IMAGES, beyond + 1) else None
@@ -129,9 +134,10 @@ def _pair(ratings: Ratings, a: str, b: str) -> Pair:
 
 
 def _fullest_block(ratings: Ratings) -> tuple[str, ...]:
-    """The readers whose shared images hold most ratings; on a tie most images, then first names.
+    """Choose the readers whose shared images hold the most ratings.
 
-    The choice never looks at the values, so it cannot favour readers who agree.
+    A tie goes to the most images, then to the first names. The choice never looks at the values,
+    so it cannot favour readers who agree.
     """
     rated = _image_bits(ratings)
     groups: dict[tuple[str, ...], int] = {(reader,): bits for reader, bits in rated.items()}
@@ -143,23 +149,23 @@ def _fullest_block(ratings: Ratings) -> tuple[str, ...]:
 
 
 def _image_bits(ratings: Ratings) -> dict[str, int]:
-    """Each reader's images as the bits of a number, which intersect fast."""
+    """Encode each reader's images as the bits of an integer, so that they intersect quickly."""
     images = list(set().union(*ratings.values()))
     return {
-        reader: int.from_bytes(np.packbits([image in own for image in images]).tobytes())
-        for reader, own in ratings.items()
+        reader: int.from_bytes(np.packbits([image in rated for image in images]).tobytes())
+        for reader, rated in ratings.items()
     }
 
 
 def _one_reader_larger(
     groups: dict[tuple[str, ...], int], rated: dict[str, int]
 ) -> dict[tuple[str, ...], int]:
-    """The groups that share most images come first."""
+    """Add a reader to each group in every way. The groups that share most images come first."""
     larger = {
         tuple(sorted((*group, reader))): common
         for group, bits in groups.items()
-        for reader, own in rated.items()
-        if reader not in group and (common := bits & own).bit_count() >= MIN_IMAGES
+        for reader, reader_bits in rated.items()
+        if reader not in group and (common := bits & reader_bits).bit_count() >= MIN_IMAGES
     }
     kept = heapq.nsmallest(GROUPS_FOLLOWED, larger, lambda g: (-larger[g].bit_count(), g))
     return {group: larger[group] for group in kept}
@@ -175,8 +181,11 @@ def _why_no_icc(ratings: Ratings, readers: Sequence[str]) -> str:
 
 
 def _left_out(ratings: Ratings, readers: Sequence[str]) -> str | None:
-    used, images = len(_shared(ratings, readers)), len(set().union(*ratings.values()))
-    omitted = [f"{name} ({len(own)} rated)" for name, own in ratings.items() if name not in readers]
+    used = len(_shared(ratings, readers))
+    images = len(set().union(*ratings.values()))
+    omitted = [
+        f"{name} ({len(rated)} rated)" for name, rated in ratings.items() if name not in readers
+    ]
     if used < images:
         omitted.append(f"{images - used} of the {images} images")
     if not omitted:

@@ -1,4 +1,4 @@
-"""Cutoffs fitted to a reference standard, and how to judge them on those who fitted them."""
+"""Fit cutoffs to a reference standard, and judge them on the patients they were fitted to."""
 
 import math
 from typing import Literal, NamedTuple, get_args
@@ -24,12 +24,15 @@ class Targets(NamedTuple):
 
     @property
     def fewest(self) -> int:
-        """Patients of each class. The most extreme of n keeps only n / (n + 1) of new ones."""
+        """The patients needed in each class.
+
+        A cutoff at the most extreme of n patients holds only n / (n + 1) of new ones.
+        """
         return max(MIN_TO_FIT, math.ceil(round(1 / (1 - max(self)), 6)))
 
 
 def fit(scores: Floats, truth: Truth, targets: Targets) -> Floats:
-    """A threshold for each of RULES. Those that rule out and in never cross Youden's."""
+    """Fit a threshold for each of RULES. The rule-out and rule-in ones never cross Youden's."""
     positives, negatives = np.sort(scores[truth]), np.sort(scores[~truth])
     youden = best_threshold(positives, negatives)
     # Weibull's quantile meets the target on new patients, on average. A sample's own does not.
@@ -39,30 +42,36 @@ def fit(scores: Floats, truth: Truth, targets: Targets) -> Floats:
 
 
 def bootstrap(scores: Floats, truth: Truth, targets: Targets) -> Floats:
-    """Each rule's 95% percentile interval. A score is a patient, drawn within their class."""
-    random, classes = np.random.default_rng(0), [np.flatnonzero(side) for side in (truth, ~truth)]
+    """Compute each rule's 95% percentile interval, resampling patients within their class.
+
+    Each score must be that of a different patient.
+    """
+    random = np.random.default_rng(0)
+    classes = np.flatnonzero(truth), np.flatnonzero(~truth)
     drawn = np.hstack([random.choice(side, (RESAMPLES, len(side))) for side in classes])
     fitted = [fit(scores[cases], truth[cases], targets) for cases in drawn]
     return np.asarray(np.percentile(fitted, [2.5, 97.5], axis=0).T)
 
 
 def cross_validated(scores: Floats, truth: Truth, targets: Targets) -> Truth:
-    """For each rule and patient, the call by a cutoff that the other folds fitted."""
+    """Classify each patient by each rule, with a cutoff fitted to the other folds."""
     order = np.random.default_rng(0).permutation(len(scores))
-    folds = np.argsort(order[np.argsort(truth[order], kind="stable")]) % FOLDS
+    by_class = order[np.argsort(truth[order], kind="stable")]
+    folds = np.argsort(by_class) % FOLDS
     thresholds = [fit(scores[folds != n], truth[folds != n], targets) for n in range(FOLDS)]
     return np.asarray(scores > np.transpose(thresholds)[:, folds])
 
 
 def score(calls: Truth, at_cutoff: Truth, truth: Truth) -> Table:
-    """The rates of `calls`, with intervals that also span those of the calls `at_cutoff`.
+    """Compute the rates of `calls`, with intervals widened to span those of `at_cutoff`.
 
     Folds differ in their cutoff, so the intervals of cross-validated calls alone are too narrow.
     """
     table, other = score_calls(calls, truth), score_calls(at_cutoff, truth)
-    wider = {
-        name: one.model_copy(update={"low": min(one.low, two.low), "high": max(one.high, two.high)})
-        for name in RATES
-        if (one := getattr(table, name)) and (two := getattr(other, name))
-    }
+    wider = {}
+    for name in RATES:
+        rate, other_rate = getattr(table, name), getattr(other, name)
+        if rate and other_rate:
+            span = {"low": min(rate.low, other_rate.low), "high": max(rate.high, other_rate.high)}
+            wider[name] = rate.model_copy(update=span)
     return table.model_copy(update=wider)

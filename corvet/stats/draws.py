@@ -7,7 +7,7 @@ from corvet.util.files import digest
 
 
 def hash_draw(purpose: str, patient: str) -> float:
-    """A number in [0, 1) that depends on the patient alone."""
+    """Draw a number in [0, 1) that depends only on the purpose and the patient."""
     return int(digest(purpose, patient)[:13], 16) / 16**13
 
 
@@ -18,7 +18,7 @@ def draw_validation(
     share: float,
     preferred: Container[str] = (),
 ) -> set[str]:
-    """The new patients who validate, so that the whole and each stratum come nearest to `share`.
+    """Draw new validation patients, so that the whole and each stratum come nearest to `share`.
 
     `strata` has every patient; `earlier` says of those already placed whether they validate.
     No other patient is drawn while a `preferred` one is left.
@@ -27,11 +27,12 @@ def draw_validation(
     taken = Counter(strata[patient] for patient, validates in earlier.items() if validates)
     queues: dict[int, list[str]] = {}
     new = strata.keys() - earlier.keys()
-    for patient in sorted(new, key=lambda one: (one in preferred, hash_draw("validation", one))):
+    for patient in sorted(new, key=lambda name: (name in preferred, hash_draw("validation", name))):
         queues.setdefault(strata[patient], []).append(patient)
     wanted = min(max(1, round(share * len(strata))), len(strata) - 1)
     drawn = set()
-    while taken.total() < wanted and (left := sorted(one for one in queues if queues[one])):
+    while taken.total() < wanted and any(queues.values()):
+        left = sorted(stratum for stratum, queue in queues.items() if queue)
         left = [stratum for stratum in left if queues[stratum][-1] in preferred] or left
         neediest = max(left, key=lambda stratum: share * sizes[stratum] - taken[stratum])
         drawn.add(queues[neediest].pop())

@@ -16,7 +16,7 @@ _NEGLIGIBLE = 1e-12
 
 
 class Icc(Document):
-    """A figure is None where its formula breaks down, which takes readers who barely agree."""
+    """An ICC and its interval. A figure is None where readers agree too little for its formula."""
 
     icc: float | None
     low: float | None
@@ -31,7 +31,10 @@ class Icc(Document):
 
 
 def intraclass(block: Floats) -> dict[str, Icc]:
-    """`block` is complete, images by readers. Empty where no reader's ratings vary."""
+    """Compute every form from a complete block of images by readers.
+
+    The result is empty where no reader's ratings vary.
+    """
     if np.ptp(block, axis=0).max() <= _NEGLIGIBLE * np.abs(block).max():
         return {}
     # An ICC has no unit, and pingouin's sums of squares are most exact near zero.
@@ -48,21 +51,22 @@ def intraclass(block: Floats) -> dict[str, Icc]:
 
 
 def one_way(images: Sequence[Sequence[float]]) -> Icc | None:
-    """ICC(1,1) where images differ in their readers, and in how many: Searle's interval."""
+    """Compute ICC(1,1) with Searle's interval. Images may differ in their readers and how many."""
     from scipy.stats import f
 
-    sizes, means = np.array(list(map(len, images))), np.array(list(map(np.mean, images)))
-    every, count = np.concatenate(images), len(images)
-    if np.ptp(means) <= _NEGLIGIBLE * np.abs(every).max():
+    sizes = np.array([len(image) for image in images])
+    means = np.array([np.mean(image) for image in images])
+    ratings = np.concatenate(images)
+    if np.ptp(means) <= _NEGLIGIBLE * np.abs(ratings).max():
         return None
-    freedom = count - 1, len(every) - count
-    between = sizes @ np.square(means - every.mean()) / freedom[0]
-    within = np.square(every - np.repeat(means, sizes)).sum() / freedom[1]
+    freedom = len(images) - 1, len(ratings) - len(images)
+    between = sizes @ np.square(means - ratings.mean()) / freedom[0]
+    within = np.square(ratings - np.repeat(means, sizes)).sum() / freedom[1]
     if within <= _NEGLIGIBLE * between:
         return Icc(icc=1, low=1, high=1)
-    typical = (len(every) - sizes @ sizes / len(every)) / freedom[0]
+    typical_size = (len(ratings) - sizes @ sizes / len(ratings)) / freedom[0]
     ratios = between / within / np.array([1, *f.ppf([0.975, 0.025], *freedom)])
-    return _checked(*(ratios - 1) / (ratios + typical - 1))
+    return _checked(*(ratios - 1) / (ratios + typical_size - 1))
 
 
 def _by_pingouin(block: Floats) -> dict[str, Icc]:
@@ -84,7 +88,7 @@ def _by_pingouin(block: Floats) -> dict[str, Icc]:
 
 
 def _with_constant_offsets(block: Floats) -> dict[str, Icc]:
-    """Absolute agreement in the limit of no residual, where pingouin divides by zero."""
+    """Compute absolute agreement in the limit of no residual, where pingouin divides by zero."""
     from scipy.stats import f
 
     images, readers = block.shape
@@ -97,7 +101,10 @@ def _with_constant_offsets(block: Floats) -> dict[str, Icc]:
 
 
 def _checked(icc: float, low: float, high: float) -> Icc:
-    """Past a pole of its formula a figure is vast, or above 1: never let that pass as agreement."""
+    """Drop a figure that is past a pole of its formula, so that it cannot pass as agreement.
+
+    Such a figure is hugely negative, or above 1.
+    """
     if not -1 / np.sqrt(_NEGLIGIBLE) < icc <= 1:
         return Icc(icc=None, low=None, high=None)
     return Icc(

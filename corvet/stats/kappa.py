@@ -1,4 +1,4 @@
-"""Agreement on classes."""
+"""Measure how well readers agree on classes."""
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
@@ -11,7 +11,7 @@ from corvet.util.documents import Document
 
 
 class Kappa(Document):
-    """Cohen's, with linear weights and its large-sample 95% interval."""
+    """Cohen's kappa, with linear weights and its large-sample 95% interval."""
 
     a: str
     b: str
@@ -23,10 +23,12 @@ class Kappa(Document):
 
 
 def kappas(ratings: Ratings, classify: Callable[[Floats], np.ndarray]) -> Iterator[Kappa]:
-    """For each pair of readers who use more than one class."""
+    """Yield the kappa of each pair of readers who use more than one class."""
     for a, b in combinations(sorted(ratings), 2):
         images = ratings[a].keys() & ratings[b].keys()
-        classes = classify(np.array([[ratings[one][image] for image in images] for one in (a, b)]))
+        classes = classify(
+            np.array([[ratings[reader][image] for image in images] for reader in (a, b)])
+        )
         if len(images) < MIN_IMAGES or not np.ptp(classes):
             continue
         from statsmodels.stats.inter_rater import cohens_kappa
@@ -34,7 +36,7 @@ def kappas(ratings: Ratings, classify: Callable[[Floats], np.ndarray]) -> Iterat
         table = np.zeros((classes.max() + 1,) * 2)
         np.add.at(table, tuple(classes), 1)
         with np.errstate(all="ignore"):  # a variance of zero may round to just under it
-            found = cohens_kappa(table, wt="linear")
-        low, high = np.nan_to_num([found.kappa_low, found.kappa_upp], nan=found.kappa).clip(-1, 1)
+            fit = cohens_kappa(table, wt="linear")
+        low, high = np.nan_to_num([fit.kappa_low, fit.kappa_upp], nan=fit.kappa).clip(-1, 1)
         same = np.trace(table) / len(images)
-        yield Kappa(a=a, b=b, n=len(images), same=same, kappa=found.kappa, low=low, high=high)
+        yield Kappa(a=a, b=b, n=len(images), same=same, kappa=fit.kappa, low=low, high=high)

@@ -30,7 +30,7 @@ class Cutoff(Document):
 
 
 class Proportion(Document):
-    """With Wilson's 95% interval."""
+    """A proportion with Wilson's 95% interval."""
 
     value: float
     low: float
@@ -38,7 +38,7 @@ class Proportion(Document):
 
 
 class Table(Document):
-    """Two by two. A rate is None where there is no case to count."""
+    """A confusion matrix and its rates. A rate is None where there is no case to count."""
 
     true_positives: int
     false_positives: int
@@ -52,14 +52,14 @@ class Table(Document):
 
 
 class Comparison(Document):
-    """Two-sided. None where the AUCs differ but their difference has no variance."""
+    """A two-sided test. It is None where the AUCs differ but their difference has no variance."""
 
     z: float | None
     p: float | None
 
 
 def auc(scores: ArrayLike, truth: ArrayLike, patients: ArrayLike | None = None) -> Auc:
-    """The area under the curve, with DeLong's 95% interval clipped to [0, 1]."""
+    """Compute the area under the curve, with DeLong's 95% interval clipped to [0, 1]."""
     area, variance = _delong(*_wins(scores, truth), truth, patients)
     reach = Z95 * math.sqrt(variance)
     return Auc(auc=area, low=max(0.0, area - reach), high=min(1.0, area + reach))
@@ -68,8 +68,9 @@ def auc(scores: ArrayLike, truth: ArrayLike, patients: ArrayLike | None = None) 
 def compare(
     a: ArrayLike, b: ArrayLike, truth: ArrayLike, patients: ArrayLike | None = None
 ) -> Comparison:
-    """DeLong's paired test of two scores on the same cases; z is positive where `a` is better."""
-    (positive_a, negative_a), (positive_b, negative_b) = _wins(a, truth), _wins(b, truth)
+    """Run DeLong's paired test of two scores on the same cases. z is positive if `a` is better."""
+    positive_a, negative_a = _wins(a, truth)
+    positive_b, negative_b = _wins(b, truth)
     difference, variance = _delong(
         positive_a - positive_b, negative_a - negative_b, truth, patients
     )
@@ -80,54 +81,56 @@ def compare(
 
 
 def youden(scores: ArrayLike, truth: ArrayLike) -> Cutoff | None:
-    """The cutoff with most sensitivity plus specificity; None where none beats chance.
+    """Find the cutoff with the highest sensitivity plus specificity. None if none beats chance.
 
     Of equal cutoffs the lowest wins, which misses the fewest positive cases.
     """
     positives, negatives = map(np.sort, _classes(scores, truth))
     threshold = best_threshold(positives, negatives)
-    found, alarms = int(np.sum(positives > threshold)), int(np.sum(negatives > threshold))
-    if found * len(negatives) <= alarms * len(positives):
+    true_positives = int(np.sum(positives > threshold))
+    false_positives = int(np.sum(negatives > threshold))
+    if true_positives * len(negatives) <= false_positives * len(positives):
         return None
     return Cutoff(
         threshold=threshold,
-        sensitivity=found / len(positives),
-        specificity=(len(negatives) - alarms) / len(negatives),
+        sensitivity=true_positives / len(positives),
+        specificity=(len(negatives) - false_positives) / len(negatives),
     )
 
 
 def best_threshold(positives: Floats, negatives: Floats) -> float:
-    """Youden's, from each class's scores in order."""
+    """Find Youden's threshold from each class's sorted scores."""
     levels = np.union1d(positives, negatives)
-    found = len(positives) - np.searchsorted(positives, levels, side="right")
-    cleared = np.searchsorted(negatives, levels, side="right")
+    true_positives = len(positives) - np.searchsorted(positives, levels, side="right")
+    true_negatives = np.searchsorted(negatives, levels, side="right")
     # Whole numbers, so that rounding never settles a tie.
-    merit = found * len(negatives) + cleared * len(positives)
+    merit = true_positives * len(negatives) + true_negatives * len(positives)
     best = int(np.argmax(merit))
     return _midway(levels[best], levels[min(best + 1, len(levels) - 1)])
 
 
 def score_cutoff(scores: ArrayLike, truth: ArrayLike, threshold: float) -> Table:
-    """How calling every score above `threshold` positive does on these cases, however few."""
+    """Score the rule that all above `threshold` is positive, however few the cases."""
     values, positive = _cases(scores, truth)
     return score_calls(values > threshold, positive)
 
 
 def score_calls(called: NDArray[np.bool_], positive: NDArray[np.bool_]) -> Table:
-    found, cleared = int(np.sum(called & positive)), int(np.sum(~called & ~positive))
+    true_positives = int(np.sum(called & positive))
+    true_negatives = int(np.sum(~called & ~positive))
     positives, negatives = int(np.sum(positive)), int(np.sum(~positive))
     # F1 is 2J / (1 + J), and J is a plain proportion: of the cases that are positive or called so.
-    jaccard = wilson(found, int(np.sum(called | positive)))
+    jaccard = wilson(true_positives, int(np.sum(called | positive)))
     f1 = jaccard and Proportion(**{key: 2 * j / (1 + j) for key, j in jaccard})
     return Table(
-        true_positives=found,
-        false_positives=negatives - cleared,
-        false_negatives=positives - found,
-        true_negatives=cleared,
-        sensitivity=wilson(found, positives),
-        specificity=wilson(cleared, negatives),
-        ppv=wilson(found, int(np.sum(called))),
-        npv=wilson(cleared, int(np.sum(~called))),
+        true_positives=true_positives,
+        false_positives=negatives - true_negatives,
+        false_negatives=positives - true_positives,
+        true_negatives=true_negatives,
+        sensitivity=wilson(true_positives, positives),
+        specificity=wilson(true_negatives, negatives),
+        ppv=wilson(true_positives, int(np.sum(called))),
+        npv=wilson(true_negatives, int(np.sum(~called))),
         f1=f1,
     )
 
@@ -145,7 +148,7 @@ def wilson(successes: float, trials: int) -> Proportion | None:
 
 
 def curve(scores: ArrayLike, truth: ArrayLike) -> tuple[Floats, Floats]:
-    """False and true positive rates, from (0, 0) to (1, 1)."""
+    """Return the false and true positive rates, from (0, 0) to (1, 1)."""
     from sklearn.metrics import roc_curve
 
     positives, negatives = _classes(scores, truth)
@@ -175,13 +178,13 @@ def _classes(scores: ArrayLike, truth: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def _wins(scores: ArrayLike, truth: ArrayLike) -> tuple[Floats, Floats]:
-    """For each case, the cases of the other class that it is rightly ranked against."""
+    """Count, for each case, the cases of the other class that it is rightly ranked against."""
     positives, negatives = _classes(scores, truth)
     return _count_below(positives, negatives), _count_below(-negatives, -positives)
 
 
 def _count_below(values: Floats, others: Floats) -> Floats:
-    """A tie counts as half. Sorting makes DeLong's method O(n log n)."""
+    """Count the `others` below each value, a tie as half. Sorting makes DeLong O(n log n)."""
     others = np.sort(others)
     return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / 2
 
@@ -189,20 +192,26 @@ def _count_below(values: Floats, others: Floats) -> Floats:
 def _delong(
     positive_wins: Floats, negative_wins: Floats, truth: ArrayLike, patients: ArrayLike | None
 ) -> tuple[float, float]:
-    """The area and its variance, with each patient's cases taken together (Obuchowski 1997).
+    """Compute the area and its variance, clustering each patient's cases (Obuchowski 1997).
 
     With one case a patient it is DeLong's. Counts are exact, so a variance of 0 is exactly 0.
     """
     positive = np.asarray(truth, bool)
-    owners = np.unique(
-        np.arange(len(positive)) if patients is None else patients, return_inverse=True
-    )[1]
-    count, pairs = owners.max() + 1, len(positive_wins) * len(negative_wins)
-    sums, variance = [], 0.0
-    for wins, own in ((positive_wins, owners[positive]), (negative_wins, owners[~positive])):
-        if (present := len(np.unique(own))) < MIN_CASES:
+    if patients is None:
+        patients = np.arange(len(positive))
+    _, clusters = np.unique(patients, return_inverse=True)
+    count = clusters.max() + 1
+    pairs = len(positive_wins) * len(negative_wins)
+    sums = []
+    variance = 0.0
+    for wins, members in (
+        (positive_wins, clusters[positive]),
+        (negative_wins, clusters[~positive]),
+    ):
+        present = len(np.unique(members))
+        if present < MIN_CASES:
             raise CorvetError(f"ROC analysis needs at least {MIN_CASES} patients of each class.")
-        sums.append(np.bincount(own, wins - wins.mean(), count))
+        sums.append(np.bincount(members, wins - wins.mean(), count))
         variance += present / (present - 1) * float(sums[-1] @ sums[-1])
     variance += 2 * count / (count - 1) * float(sums[0] @ sums[1])
     return float(positive_wins.sum() / pairs), max(0.0, float(variance / pairs**2))
