@@ -1,13 +1,12 @@
 """From labelled images to a model folder."""
 
-import re
 import shutil
 from functools import partial
 from pathlib import Path
 
 import torch
 from lightning.fabric import Fabric
-from torch.multiprocessing.spawn import ProcessRaisedException
+from torch.multiprocessing.spawn import ProcessException
 
 from corvet.domain.recipe import HeatmapRecipe, MaskRecipe, UnetRecipe
 from corvet.errors import CorvetError
@@ -24,20 +23,21 @@ from corvet.training.papers.train_unet import train_unet
 from corvet.training.train_heatmap import train_heatmap
 from corvet.training.train_masks import train_masks
 from corvet.training.trained import Checked
+from corvet.util.files import write_atomically
 
 NO_MEMORY = "The GPU ran out of memory. Lower `batch` or `size` in params.yaml."
+# An exception does not cross processes, so a worker leaves its message in this file.
+FAILURE_FILE = "failure.txt"
 
 
 def train(job: Job) -> None:
+    failure = job.checkpoints / FAILURE_FILE
+    failure.unlink(missing_ok=True)
     try:
         make_fabric(job.recipe).launch(partial(_work, job=job))
-    except torch.OutOfMemoryError:
-        raise CorvetError(NO_MEMORY) from None
-    except ProcessRaisedException as error:  # it holds another process's traceback, as text
-        if "OutOfMemoryError" in error.msg:
-            raise CorvetError(NO_MEMORY) from None
-        if ours := re.search(r"(?ms)^corvet\.errors\.\w+: (.*)", error.msg):
-            raise CorvetError(ours[1].strip()) from None
+    except ProcessException:
+        if failure.exists():
+            raise CorvetError(failure.read_text("utf-8")) from None
         raise
     shutil.rmtree(job.checkpoints, ignore_errors=True)
 
@@ -49,6 +49,17 @@ def write_networks(folder: Path, networks: dict[str, Checked]) -> None:
 
 
 def _work(fabric: Fabric, job: Job) -> None:
+    """Run in each training process, and record any fault that the user can mend."""
+    try:
+        _train_and_export(fabric, job)
+    except (CorvetError, torch.OutOfMemoryError) as error:
+        fault = error if isinstance(error, CorvetError) else CorvetError(NO_MEMORY)
+        if job.recipe.workers > 1:
+            write_atomically(job.checkpoints / FAILURE_FILE, str(fault).encode(errors="replace"))
+        raise fault from None
+
+
+def _train_and_export(fabric: Fabric, job: Job) -> None:
     recipe = job.recipe
     tune_process(fabric)
     torch.manual_seed(recipe.seed)

@@ -17,14 +17,17 @@ from corvet.training.history import History
 from corvet.training.job import Example
 from corvet.training.networks.heatmap import HeatmapNetwork
 from corvet.training.networks.pyramid import PyramidNetwork
-from corvet.training.train import train
+from corvet.training.train import FAILURE_FILE, NO_MEMORY, train
 from support import job_in
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
-# Runs a pickled job, saving at every step. It kills itself after the epoch that is named.
+# Runs a pickled job, saving at every step. It kills itself after the epoch that is named, or
+# raises the error that is named.
 PROGRAM = """
 import dataclasses, os, pickle, signal, sys
+from torch import OutOfMemoryError
+from corvet.errors import CorvetError
 from corvet.training import checkpoint
 from corvet.training import loop
 from corvet.training.networks.pyramid import PyramidNetwork
@@ -33,12 +36,18 @@ from corvet.training.train import train
 checkpoint.EVERY_SECONDS = 0
 
 def watch(epoch):
+    if sys.argv[2:3] == ["raise"]:
+        raise eval(sys.argv[3])("Mend this.\\nAnd this.")
     print(epoch.part, epoch.step, flush=True)
     if [epoch.part, str(epoch.step)] == sys.argv[2:]:
         os.killpg(0, signal.SIGKILL)
 
 if __name__ == "__main__":
-    train(dataclasses.replace(pickle.loads(open(sys.argv[1], "rb").read()), on_epoch=watch))
+    try:
+        train(dataclasses.replace(pickle.loads(open(sys.argv[1], "rb").read()), on_epoch=watch))
+    except CorvetError as error:
+        print(error)
+        sys.exit(3)
 """
 
 # No batch statistics and no dropout, so that splitting a batch must change nothing.
@@ -146,6 +155,21 @@ def test_two_machines_each_end_with_the_model(examples, tmp_path):
     running = [start(job, NODE_RANK=str(rank), **meeting) for rank, job in enumerate(jobs)]
     assert [finish(process)[0] for process in running] == [0, 0]
     assert files(jobs[0]) == files(jobs[1])
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        ("OutOfMemoryError", (3, [NO_MEMORY])),
+        pytest.param("CorvetError", (3, ["Mend this.", "And this."]), marks=pytest.mark.slow),
+        pytest.param("KeyError", (1, []), marks=pytest.mark.slow),
+    ],
+)
+def test_a_workers_message_reaches_the_parent(examples, tmp_path, error, outcome):
+    job = job_in(tmp_path, examples[:1], processes=2, zoom=0)
+    job.checkpoints.mkdir()
+    (job.checkpoints / FAILURE_FILE).write_text("From an earlier run.")
+    assert finish(start(job, "raise", error)) == outcome
 
 
 def test_loader_processes_change_nothing(alone, tmp_path, monkeypatch):
