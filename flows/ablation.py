@@ -2,9 +2,8 @@
 
 import json
 import os
-import re
 import subprocess
-import traceback
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from pathlib import Path
@@ -90,27 +89,36 @@ def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
 
 def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) -> None:
     # With params.yaml as it is, DVC keeps a model that the study has trained already.
-    changes = (
-        {} if _recipe(study, variant) == study.params.train else PAPERS_MODEL | variant.changes
-    )
+    is_trained = _recipe(study, variant) == study.params.train
+    changes = {} if is_trained else PAPERS_MODEL | variant.changes
+    # The experiment's copy holds only what git tracks, and these may not be committed yet.
+    needed = [study.lock_file, study.verdict, *study.loss.values()]
+    needed.append(study.root / study.params.protocol)
     try:
         with chdir(study.root), Repo(str(study.root)) as repo:
-            # The copy holds only what git tracks, and these may not be committed yet.
-            needed = [study.lock_file, study.verdict, *study.loss.values()]
-            needed.append(study.root / study.params.protocol)
             repo.scm.add([str(path) for path in needed if path.is_file()])
-            repo.experiments.run(
-                targets=STAGES,
-                single_item=True,
-                params=[f"++train.{key}={json.dumps(value)}" for key, value in changes.items()],
-                name=name,
-                tmp_dir=True,
-            )
     except (DvcException, SCMError) as error:
-        # DVC ignores Ctrl-C while a stage runs, and tells only how the stage exited.
-        if re.search(r"exited with (130|-2)\b", "".join(traceback.format_exception(error))):
-            raise KeyboardInterrupt from None
         say(f"{variant.title} failed: {error}")
+        return
+    if not run_experiment(study.root, name, changes):
+        say(f"{variant.title} failed: DVC gives the reason above.")
+
+
+def run_experiment(root: Path, name: str, changes: dict[str, object]) -> bool:
+    """Run `dvc exp run` with these changes to `train`, and return whether it succeeded.
+
+    DVC ignores Ctrl-C while a stage runs. It gets its own process so that this one still hears it.
+    """
+    command = [sys.executable, "-P", "-m", "dvc", "exp", "run", "--temp", "--name", name]
+    for key, value in changes.items():
+        command += ["--set-param", f"++train.{key}={json.dumps(value)}"]
+    command += ["--single-item", *STAGES]
+    process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
+    try:
+        return process.wait() == 0
+    except KeyboardInterrupt:
+        process.wait()  # Ctrl-C has stopped the stage too, and DVC now removes its copy
+        raise
 
 
 def copy_models(study: Study, results: list[Result], folder: Path) -> None:
