@@ -2,6 +2,7 @@
 
 import logging
 import os
+import subprocess
 import sysconfig
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
@@ -11,6 +12,8 @@ from typing import Any
 from dvc.exceptions import DvcException
 from dvc.lock import LockError
 from dvc.repo import Repo
+from dvc.schema import COMPILED_LOCKFILE_SCHEMA
+from dvc.utils import strictyaml
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
@@ -18,8 +21,10 @@ from prefect.client.schemas.objects import State
 from corvet.errors import CorvetError, TransientError
 from corvet.study.failure import last_failure
 from corvet.study.folder import Study
-from corvet.study.stamps import PREPARE
+from corvet.study.stamps import PREPARE, graph
 from corvet.util.files import write_atomically
+
+MD5_DIGITS = 32
 
 
 def _may_pass(task: object, run: object, state: State[Any]) -> bool:
@@ -68,12 +73,38 @@ def reproduce(folder: Path, name: str, *, single_item: bool) -> bool:
 
 
 def mend_lock(study: Study) -> None:
-    """DVC rewrites dvc.lock in place, so a kill or a full disk can leave only its start."""
-    if study.lock_file.exists() and study.spare_lock.exists():
-        content = study.lock_file.read_bytes()
-        # Writes and disks work in blocks, and a whole file ends its last line.
-        if len(content) % 512 == 0 and not content.endswith(b"\n"):
-            write_atomically(study.lock_file, study.spare_lock.read_bytes())
+    """Put dvc.lock back as the last run found it, if it was cut short.
+
+    DVC rewrites the file in place, so a kill or a full disk can leave only its start.
+    """
+    if not study.lock_file.exists() or _lock_is_usable(study):
+        return
+    if _git_lists_lock(study, "--unmerged"):
+        return  # a merge conflict is the user's to settle
+    if study.spare_lock.exists():
+        write_atomically(study.lock_file, study.spare_lock.read_bytes())
+    elif not _git_lists_lock(study, "--cached"):
+        study.lock_file.unlink()  # the study's first run began without one
+
+
+def _lock_is_usable(study: Study) -> bool:
+    try:
+        lock, _ = strictyaml.load(str(study.lock_file), schema=COMPILED_LOCKFILE_SCHEMA)
+    except DvcException:  # it is empty, not UTF-8, not YAML, or against the schema
+        return False
+    # DVC's schema accepts a stage without outputs and a file without a hash. Corvet needs both.
+    stages = lock.get("stages", {})
+    outputs = [output for entry in stages.values() for output in entry.get("outs", [])]
+    return (
+        bool(stages)
+        and all("outs" in stages[name] for name in (PREPARE, *graph(study)) if name in stages)
+        and all(len(str(output.get("md5"))) >= MD5_DIGITS for output in outputs)
+    )
+
+
+def _git_lists_lock(study: Study, option: str) -> bool:
+    command = ["git", "ls-files", option, "--", study.lock_file.name]
+    return bool(subprocess.run(command, cwd=study.root, capture_output=True).stdout)
 
 
 def _put_corvet_on_path() -> None:
