@@ -51,7 +51,8 @@ def ablate(study: Study, variants: list[Variant], say: Callable[[str], None]) ->
         settings = file_digest(study.params_file)
         names = [_name(study, labelled, variant) for variant in variants]
         for n, (variant, name) in enumerate(zip(variants, names, strict=True), 1):
-            if (metrics := _metrics(study, name)) is None:
+            metrics = _metrics(study, name)
+            if metrics is None:
                 if file_digest(study.params_file) != settings:
                     raise CorvetError("params.yaml has changed since the start. Run this again.")
                 say(f"{n} of {len(variants)}: {variant.title}")
@@ -61,7 +62,7 @@ def ablate(study: Study, variants: list[Variant], say: Callable[[str], None]) ->
 
 
 def _ensure_git_identity(study: Study) -> None:
-    """An experiment is a commit, and a study works without an author."""
+    """Supply an author if git has none, since an experiment is a commit."""
     for key, value in (("name", "Corvet"), ("email", "corvet@localhost")):
         asked = subprocess.run(
             ["git", "config", f"user.{key}"], cwd=study.root, capture_output=True
@@ -79,7 +80,7 @@ def _recipe(study: Study, variant: Variant) -> Any:
 
 
 def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
-    """The same wherever the figures would be, so that a finished experiment is not run again."""
+    """Name an experiment by all that decides its figures, so that it is never run twice."""
     recipe = _recipe(study, variant)
     scoring = code_digest("corvet.stages.evaluate"), study.params.evaluate.model_dump_json()
     inputs = digest(fingerprint(study, labelled, recipe), file_digest(study.held_out), *scoring)
@@ -122,7 +123,7 @@ def run_experiment(root: Path, name: str, changes: dict[str, object]) -> bool:
 
 
 def copy_models(study: Study, results: list[Result], folder: Path) -> None:
-    for name in (one.experiment for one in results if one.metrics):
+    for name in (result.experiment for result in results if result.metrics):
         files = dvc.api.DVCFileSystem(str(study.root), rev=name)
         files.get("models/release/", f"{folder / name}/", recursive=True)
 

@@ -25,7 +25,7 @@ def launch(study: Study) -> list[str]:
 
 @contextmanager
 def prefect_server(study: Study, *, port: int | None = None, share: bool = True) -> Iterator[str]:
-    """Gives its address. With a `port`, one that is started here has pages and a scheduler."""
+    """Yield a server's address. With a `port`, one started here has pages and a scheduler."""
     _configure(study)
     from prefect.context import SettingsContext, get_settings_context  # it reads them on import
     from prefect.settings import Settings, get_current_settings
@@ -42,11 +42,11 @@ def prefect_server(study: Study, *, port: int | None = None, share: bool = True)
             yield credentials.address
     elif port is not None:
         with own_prefect(study, port) as credentials, settings_anew():
-            _mark_whole(study)
+            _mark_database_complete(study)
             yield credentials.address
     else:
         _start_temporary_server()
-        _mark_whole(study)
+        _mark_database_complete(study)
         yield ""
 
 
@@ -60,7 +60,7 @@ def _check_reachable(address: str) -> None:
 
 
 def _start_temporary_server() -> None:
-    """It inherits a blocked Ctrl-C. If it died before the flow, Prefect would wait for minutes."""
+    """Start it with Ctrl-C blocked. If it died before the flow, Prefect would wait for minutes."""
     from prefect import get_client
 
     earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -70,7 +70,7 @@ def _start_temporary_server() -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
-def _mark_whole(study: Study) -> None:
+def _mark_database_complete(study: Study) -> None:
     (study.private / "prefect.made").touch()
 
 

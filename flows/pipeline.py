@@ -15,8 +15,9 @@ from corvet.study.stamps import PREPARE
 
 
 def _run(folder: Path, scheduled: bool, *names: str) -> list[str]:
-    """A person at the terminal is told of a fault at once."""
-    settings, task = Study(folder).params.schedule, stage
+    """Run stages. Only a scheduled run retries, since a person wants to hear of a fault at once."""
+    settings = Study(folder).params.schedule
+    task = stage
     if scheduled and settings.retries:
         waits = [settings.retry_seconds * 2**n for n in range(settings.retries)]
         task = stage.with_options(retries=settings.retries, retry_delay_seconds=waits)
@@ -44,13 +45,15 @@ def release(folder: Path, scheduled: bool = False) -> list[str]:
 @flow(name="corvet", persist_result=False)
 def pipeline(folder: Path, scheduled: bool = False) -> list[str] | State[Any]:
     """The whole graph, as `dvc repro` runs it, and then a summary."""
-    study, worked = Study(folder), list[str]()
+    study = Study(folder)
+    worked: list[str] = []
     try:
         with exclusive(study, "run"):
             mend_lock(study)
             _run(folder, scheduled, PREPARE)
-            for part in (curate, audit, release) if has_work(study.root) else ():
-                worked += part(folder, scheduled)
+            if has_work(study.root):
+                for part in (curate, audit, release):
+                    worked += part(folder, scheduled)
     except BusyError:
         if scheduled:
             return Cancelled(message="The run before it is still at work.")

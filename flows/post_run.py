@@ -20,38 +20,45 @@ from corvet.util.files import digest
 
 
 class Sent(Record):
-    """So that a study which stands still is not announced every night."""
+    """The notifications last sent, so that an idle study is not announced every night."""
 
     messages: dict[str, str] = {}
     block: str | None = None  # for when the fault is that params.yaml cannot be read
 
 
 def shareable(error: Exception) -> str:
-    """Others' errors may name a file."""
+    """Describe an error without naming a file, as other libraries' messages may."""
     return str(error) if isinstance(error, CorvetError) else f"It met {type(error).__name__}."
 
 
 @task(cache_policy=NO_CACHE, persist_result=False)
 def conclude(folder: Path, worked: list[str], fault: str, *, scheduled: bool) -> None:
-    study, extra = Study(folder), {}
-    steps = {"Drift": _drift, "Promotion": _promote if scheduled else None}
-    for topic, step in () if fault else steps.items():
-        try:
-            if step and (said := step(study)):
-                extra[topic] = said
-        except Exception as error:  # the run has done its work, and the news must still go out
-            extra[topic] = f"It could not be done. {shareable(error)}"
+    study = Study(folder)
+    extra = {} if fault else _follow_up(study, scheduled=scheduled)
     lines, messages = [], {"The run failed": fault}
     with suppress(CorvetError):  # the fault may be that a record cannot be read
         lines, messages = counts(study), news(study, fault) | extra
     lines.append(f"Stages with work to do: {', '.join(worked) or 'none'}.")
-    text = "\n".join([*lines, *(f"{topic}: {said}" for topic, said in messages.items())])
+    lines += [f"{topic}: {message}" for topic, message in messages.items()]
     # Indented as code, so that a reader's name is never taken for markup.
-    summary = "\n".join(f"    {line}" for line in text.splitlines())
-    sys.stderr.writelines(f"{topic}: {said}\n" for topic, said in extra.items() if scheduled)
+    summary = "\n".join(f"    {line}" for line in "\n".join(lines).splitlines())
     if scheduled:
+        sys.stderr.writelines(f"{topic}: {message}\n" for topic, message in extra.items())
         _notify(study, messages)
     create_markdown_artifact(summary, key="corvet-run", description="What the run did")
+
+
+def _follow_up(study: Study, *, scheduled: bool) -> dict[str, str]:
+    """Check for drift and, after a scheduled run, promote. Return the messages by topic."""
+    steps = {"Drift": _drift, "Promotion": _promote} if scheduled else {"Drift": _drift}
+    messages = {}
+    for topic, step in steps.items():
+        try:
+            if message := step(study):
+                messages[topic] = message
+        except Exception as error:  # the run has done its work, and the news must still go out
+            messages[topic] = f"It could not be done. {shareable(error)}"
+    return messages
 
 
 def _drift(study: Study) -> str | None:
@@ -59,10 +66,10 @@ def _drift(study: Study) -> str | None:
         return None
     from corvet.evaluation.drift import check_drift
 
-    found = check_drift(study, version_folder(study, champion))
-    if not found.findings:
+    drift = check_drift(study, version_folder(study, champion))
+    if not drift.findings:
         return None
-    return f"{found.images} new images differ from the champion's: {'; '.join(found.findings)}."
+    return f"{drift.images} new images differ from the champion's: {'; '.join(drift.findings)}."
 
 
 def _promote(study: Study) -> str | None:
@@ -70,20 +77,22 @@ def _promote(study: Study) -> str | None:
     if not candidate or "approved_at" in candidate.tags:
         return None
     # New test labels give the same weights a new version.
-    recalled = (one for one in all_versions(study) if "rolled_back_at" in one.tags)
-    if any(one.tags["weights"] == candidate.tags["weights"] for one in recalled):
+    recalled = (version for version in all_versions(study) if "rolled_back_at" in version.tags)
+    if any(version.tags["weights"] == candidate.tags["weights"] for version in recalled):
         return f"Version {candidate.number} was not promoted: its weights were once rolled back."
     from corvet.registry.promotion import promote, review
 
-    found = review(study, "candidate", outdated=why_outdated(study))
-    if failed := found.failed:
+    verdict = review(study, "candidate", outdated=why_outdated(study))
+    if failed := verdict.failed:
         return f"Version {candidate.number} was not promoted: it fails {', '.join(failed)}."
-    promote(study, found, waive=set(), reason="promote.automatic", approver="the schedule")
+    promote(study, verdict, waive=set(), reason="promote.automatic", approver="the schedule")
     return f"Version {candidate.number} passed every check, and is the champion."
 
 
 def _notify(study: Study, messages: dict[str, str]) -> None:
-    earlier, sent = Sent.load(path := study.private / "notified.json"), {}
+    path = study.private / "notified.json"
+    earlier = Sent.load(path)
+    sent = {}
     block, name = earlier.block, "corvet"
     with suppress(CorvetError):
         block, name = study.params.schedule.notify, study.params.registry.name

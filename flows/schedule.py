@@ -24,18 +24,18 @@ def timetable(cron: str, timezone: str) -> CronSchedule:
 
 def _deployment(name: str, folder: Path, when: CronSchedule, pool: str | None) -> RunnerDeployment:
     # Prefect's own limit on overlap stays taken for good if its server dies during a run.
-    made = pipeline.to_deployment(
+    deployment = pipeline.to_deployment(
         name,
         schedules=[when],
         parameters={"folder": str(folder), "scheduled": True},
         work_pool_name=pool,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
-    return cast(RunnerDeployment, made)
+    return cast(RunnerDeployment, deployment)
 
 
 def run_here(name: str, folder: Path, when: CronSchedule) -> None:
-    """Until it is stopped, which pauses the schedule."""
+    """Serve the schedule until this process is stopped, which pauses the schedule."""
     serve(_deployment(name, folder, when, None), print_starting_message=False)
 
 

@@ -24,7 +24,7 @@ PR_SET_PDEATHSIG = 1
 
 
 class Credentials(Record):
-    """The way into the study's own Prefect server. Whoever is let in can have code run."""
+    """The address and password of the study's Prefect server. Whoever has them can run code."""
 
     address: str = ""
     password: str = ""
@@ -32,14 +32,15 @@ class Credentials(Record):
 
 @contextmanager
 def running(study: Study, program: str, *arguments: str, port: int) -> Iterator[str]:
-    """Gives its address once it listens."""
+    """Run a server, and yield its address once it listens."""
     try:
         with socket.create_server(("127.0.0.1", port)) as probe:
             port = probe.getsockname()[1]
     except OSError as error:
         raise CorvetError(f"Cannot use port {port}: {error.strerror}. Name another.") from None
     command = [str(Path(sysconfig.get_path("scripts")) / program), *arguments]
-    with (log := study.private / f"{program}.log").open("w") as output:
+    log = study.private / f"{program}.log"
+    with log.open("w") as output:
         process = subprocess.Popen(
             [*command, "--host", "127.0.0.1", "--port", str(port)],
             cwd=study.private,
@@ -73,26 +74,24 @@ def _listens(port: int) -> bool:
 
 @contextmanager
 def own_prefect(study: Study, port: int) -> Iterator[Credentials]:
-    """Prefect's settings then lead to it."""
+    """Run the study's own Prefect server, and point Prefect's settings at it."""
     if running_credentials(study):
         raise CorvetError(
             "`corvet schedule` or `corvet ui` is at work in this study. Stop it first."
         )
-    password = (
-        Credentials.load(_credentials_file(study)).password or f"corvet:{secrets.token_urlsafe(18)}"
-    )
-    Credentials(password=password).save(_credentials_file(study))
+    file = _credentials_file(study)
+    password = Credentials.load(file).password or f"corvet:{secrets.token_urlsafe(18)}"
+    Credentials(password=password).save(file)
     os.environ["PREFECT_SERVER_API_AUTH_STRING"] = password
     with _lock(study), running(study, "prefect", "server", "start", port=port) as address:
-        (credentials := Credentials(address=address, password=password)).save(
-            _credentials_file(study)
-        )
+        credentials = Credentials(address=address, password=password)
+        credentials.save(file)
         enter(credentials)
         yield credentials
 
 
 def running_credentials(study: Study) -> Credentials | None:
-    """That of the server which another command is running for this study, if any."""
+    """Return the credentials of a server that another command runs for this study, if any."""
     with suppress(Timeout), _lock(study).acquire(timeout=0):
         return None
     return Credentials.load(_credentials_file(study))

@@ -27,7 +27,7 @@ from corvet.util.files import write_atomically
 MD5_DIGITS = 32
 
 
-def _may_pass(task: object, run: object, state: State[Any]) -> bool:
+def _is_transient(task: object, run: object, state: State[Any]) -> bool:
     return isinstance(state.result(raise_on_failure=False), TransientError)
 
 
@@ -35,7 +35,7 @@ def _may_pass(task: object, run: object, state: State[Any]) -> bool:
     task_run_name="{name}",
     cache_policy=NO_CACHE,
     persist_result=False,
-    retry_condition_fn=_may_pass,
+    retry_condition_fn=_is_transient,
 )
 def stage(folder: Path, name: str) -> bool:
     """Whether the stage was out of date, and so ran."""
@@ -43,10 +43,10 @@ def stage(folder: Path, name: str) -> bool:
 
 
 def has_work(folder: Path) -> bool:
-    """One question for the whole graph, as DVC parses all its files for each."""
+    """Check the whole graph at once, since DVC parses all its files for each question."""
     # A fault is met again by its stage, which explains it.
     with suppress(DvcException), _repo(folder) as repo, repo.lock:
-        return any(one.changed() for one in repo.index.stages if one.addressing != PREPARE)
+        return any(node.changed() for node in repo.index.stages if node.addressing != PREPARE)
     return True
 
 
@@ -64,8 +64,9 @@ def reproduce(folder: Path, name: str, *, single_item: bool) -> bool:
         with _repo(folder) as repo:
             return bool(repo.reproduce(name, single_item=single_item))
     except DvcException as error:
-        if (failure := last_failure(Study(folder))) and (failure.stage == name or not single_item):
-            # It has said why on standard error. That may name files, so Prefect is not told.
+        failure = last_failure(Study(folder))
+        if failure and (failure.stage == name or not single_item):
+            # The stage has said why on standard error. That may name files, so Prefect is not told.
             kind = TransientError if failure.passing else CorvetError
             raise kind(f"The run stopped at {failure.stage}.") from None
         kind = TransientError if isinstance(error, LockError) else CorvetError

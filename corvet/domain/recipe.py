@@ -17,7 +17,7 @@ from corvet.util.documents import Document
 
 LIGHT_ENCODER = "mobilenetv3_large_100.ra_in1k"
 GENERAL_ENCODER = "vit_small_patch14_dinov2.lvd142m"
-FRESH_RATE = 0.003  # of learning, for a network that has yet to see a radiograph
+FRESH_RATE = 0.003  # the learning rate of a network that has yet to see a radiograph
 
 
 class Recipe(Document):
@@ -136,14 +136,8 @@ _LIGHT = {"encoder": LIGHT_ENCODER, "frozen": False, "size": 320}
 _GENERAL = {"encoder": GENERAL_ENCODER, "frozen": True, "size": 224}
 
 # Li & Zhang 2024. AdamW without decay is their Adam.
-_PAPER: dict[str, Any] = {
-    "size": 512,
-    "batch": 16,
-    "epochs": 1000,
-    "min_steps": 1,
-    "learning_rate": 3e-5,
-}
-_PAPER |= {"weight_decay": 0.0, "schedule": "constant"}
+_PAPER: dict[str, Any] = {"size": 512, "batch": 16, "epochs": 1000, "min_steps": 1}
+_PAPER |= {"learning_rate": 3e-5, "weight_decay": 0.0, "schedule": "constant"}
 
 # Jeong & Sung 2022.
 _UNET: dict[str, Any] = _PAPER | {"epochs": 100, "learning_rate": 0.001, "schedule": "plateau"}
@@ -193,7 +187,7 @@ def preferring_starter(settings: Any) -> Any:
 
 
 def from_preset(settings: Any) -> Any:
-    """A preset's values, and over them every key that is given one."""
+    """Build a recipe from a preset's values, overridden by every setting that is not null."""
     if isinstance(settings, Recipe):
         return settings
     preset = settings.get("preset") if isinstance(settings, dict) else None
@@ -202,7 +196,7 @@ def from_preset(settings: Any) -> Any:
     kind, values = PRESETS[preset]
     known = {key for other, _ in PRESETS.values() for key in other.model_fields}
     given = {key: value for key, value in settings.items() if value is not None or key not in known}
-    if foreign := sorted(given.keys() & known - kind.model_fields.keys()):
+    if foreign := sorted((given.keys() & known) - kind.model_fields.keys()):
         raise ValueError(f"the {preset} preset has no `{foreign[0]}`. Make that null")
     if given.get("from_starter"):
         values = values | FROM_STARTER[preset]

@@ -21,7 +21,7 @@ class ErrorInterval(Document):
 class EchoCutoff(Threshold):
     endpoint: str
     rule: Rule
-    patients: int  # who fitted it
+    patients: int  # how many it was fitted on
 
     @property
     def name(self) -> str:
@@ -30,13 +30,13 @@ class EchoCutoff(Threshold):
 
 class Calibration(Record):
     validated: bool = False
-    min_confidence: float = MIN_CONFIDENCE  # of the landmarks on average, for there to be a number
+    min_confidence: float = MIN_CONFIDENCE  # the least mean confidence that gets a number
     intervals: dict[str, ErrorInterval] = {}
     cutoffs: dict[str, list[EchoCutoff]] = {}
 
 
 def confidence_floor(validation: list[float]) -> float:
-    """Well under what the model feels on its own kind of film, where its interval does not hold."""
+    """Set the floor well under the usual confidence, since intervals fail on unusual films."""
     if not validation:
         return MIN_CONFIDENCE
     return max(MIN_CONFIDENCE, round(0.85 * float(np.percentile(validation, 10)), 3))

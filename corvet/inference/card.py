@@ -13,7 +13,7 @@ CARD_FILE = "model.json"
 NETWORK_FILE = "model.onnx"
 ZOOM_FILE = "zoom.onnx"
 DISCS_FILE = "discs.onnx"
-REGIONS_FOLDER = "regions"  # within a model of landmarks, the model of regions that goes with it
+REGIONS_FOLDER = "regions"  # the subfolder in which a landmark model keeps its region model
 
 
 Point = tuple[float, float]
@@ -28,9 +28,9 @@ class Training(Document):
 
 
 class Zoom(Document):
-    size: int  # of a patch
-    scale: float  # of a patch's pixels to the close view's
-    trust: float  # in a patch that the network is sure of. The rest stays with the wider looks.
+    size: int  # a patch's side, in pixels
+    scale: float  # a patch's magnification over the close view
+    trust: float  # the weight of a fully confident patch. The rest stays with the wider looks.
 
 
 class Counting(Document):
@@ -63,23 +63,23 @@ class ModelCard(Document):
 
 
 def part_folders(folder: Path) -> list[Path]:
-    """A folder for each kind of label that the model has learnt, each a model by itself."""
+    """List the model folders in a release: one for each kind of label that it has learnt."""
     inner = folder / REGIONS_FOLDER
     return [folder, inner] if inner.is_dir() else [folder]
 
 
 def learnt_images(folder: Path) -> set[str]:
     trainings = (ModelCard.load(part).training for part in part_folders(folder))
-    return {image for one in trainings for image in (*one.images, *one.unread)}
+    return {image for training in trainings for image in (*training.images, *training.unread)}
 
 
 def point_names(protocol: Protocol, small: tuple[str, ...]) -> list[tuple[str, int | None]]:
-    """What a first network gives: each landmark, then each region's middle or its four sides."""
+    """Name the first network's points: each landmark, then each region's middle or four sides."""
     anchors = [(name, n) for name in protocol.regions for n in range(1 if name in small else 4)]
     return [*((name, None) for name in protocol.landmarks), *anchors]
 
 
 def anchors_of(protocol: Protocol, small: tuple[str, ...], regions: Container[str]) -> list[int]:
-    """Where these regions' anchors are among those points."""
+    """Return the positions of these regions' anchors in `point_names`."""
     names = enumerate(point_names(protocol, small))
     return [n for n, (name, side) in names if side is not None and name in regions]

@@ -11,7 +11,7 @@ from corvet.io.images import spaces
 from corvet.io.images.film import Film
 from corvet.util.arrays import Floats, Points
 
-GROWTH = 1.015  # of a vertebra over the one before it
+GROWTH = 1.015  # each vertebra is this much longer than the one before it
 TEETH = np.cumsum([0, *GROWTH ** np.arange(COUNTED)])
 TEETH = COUNTED * (TEETH / TEETH[-1] - 0.5)  # each disc, in vertebrae from the line's middle
 SPACINGS = strip.VERTEBRA * np.geomspace(0.66, 1.5, 56)
@@ -20,12 +20,12 @@ PULL = 0.02  # toward the given line, for each squared vertebra away from it
 
 SEEN = 0.1  # the least heat of a disc that was seen, and not just inferred from its neighbours
 CLEAR = 0.3  # the least mean heat of a count
-HIDDEN = 0.3  # of the median heat. A soft film dims every disc; a label dims only the one under it.
+HIDDEN = 0.3  # a share of the median heat: a soft film dims every disc, and a label only one
 UNEVEN = 0.2  # the most by which a vertebra may differ from its expected length
-AGREE = 0.15  # vertebrae between two looks at one disc
+AGREE = 0.15  # the most by which two looks at a disc may differ, in vertebrae
 MOST_LOOKS = 4
-FEWEST_PIXELS = 5  # of a vertebra, under which no disc can show
-HALF_A_BODY = 0.3  # of its height, in vertebrae
+FEWEST_PIXELS = 5  # no disc can show if a vertebra is shorter
+HALF_A_BODY = 0.3  # half the height of a vertebral body, in vertebrae
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Count:
 
     @property
     def vertebra(self) -> float:
-        """The mean length of one, in pixels."""
+        """The mean length of a vertebra, in pixels."""
         return float(np.linalg.norm(self.discs[-1] - self.discs[0])) / COUNTED
 
     @property
@@ -68,7 +68,7 @@ class Count:
         return abs(self.place(ends[1]) - self.place(ends[0]))
 
     def covered_by(self, length: float) -> float:
-        """Buchanan's way: the vertebrae that a length covers when laid from the first disc."""
+        """Count the vertebrae that a length covers from the first disc (Buchanan's method)."""
         return _in_vertebrae(length, np.linalg.norm(self.discs - self.discs[0], axis=1))
 
     def first_body(self, below: Floats) -> Floats:
@@ -94,10 +94,8 @@ class DiscFinder:
             for earlier in reversed(looks):
                 apart = np.linalg.norm(latest.discs - earlier.discs, axis=1).max()
                 if apart <= AGREE * latest.vertebra:
-                    discs, heat = (
-                        (earlier.discs + latest.discs) / 2,
-                        (earlier.heat + latest.heat) / 2,
-                    )
+                    discs = (earlier.discs + latest.discs) / 2
+                    heat = (earlier.heat + latest.heat) / 2
                     return Count(discs, heat * spaces.inside(discs, film.shape), repeated=True)
             looks.append(latest)
         return looks[-1]
@@ -110,19 +108,20 @@ class DiscFinder:
 
 
 def _comb(heat: Floats, numbers: Floats) -> Floats:
-    """Where along the strip evenly spaced teeth lie on the right discs, with none between them."""
+    """Fit an evenly spaced comb to the right discs, and return its teeth's x in the strip."""
     cells, pixels = strip.cell_centres(1), np.arange(strip.SHAPE[1])
     # A hidden disc is still numbered, on the line itself.
     on_line = np.abs(strip.cell_centres(0) - strip.MIDDLE[1]) < 2 * strip.STRIDE
     weights = heat + 0.01 * on_line[:, None]
-    own = [np.interp(pixels, cells, row) for row in (numbers * weights).sum(1) / weights.sum(0)]
+    by_column = (numbers * weights).sum(1) / weights.sum(0)
+    numbering = np.array([np.interp(pixels, cells, row) for row in by_column])
     profile = np.interp(pixels, cells, heat.max(axis=0))
     shifts = np.arange(-3 * strip.VERTEBRA, 3 * strip.VERTEBRA + 1, 2)
     teeth = strip.MIDDLE[0] + shifts[:, None, None] + SPACINGS[:, None] * TEETH
     at = teeth.round().astype(int).clip(0, len(pixels) - 1)
     between = (at[..., 1:] + at[..., :-1]) // 2
     scores = profile[at].mean(-1) - profile[between].mean(-1)
-    scores += NUMBERING * np.array(own)[np.arange(len(TEETH)), at].mean(-1)
+    scores += NUMBERING * numbering[np.arange(len(TEETH)), at].mean(-1)
     scores -= PULL * np.square(shifts[:, None] / strip.VERTEBRA)
     return np.asarray(teeth.reshape(-1, len(TEETH))[scores.argmax()])
 
@@ -147,6 +146,6 @@ def _peaks(heat: Floats, teeth: Floats) -> tuple[Points, Floats]:
 
 
 def _in_vertebrae(distance: float, discs: Floats) -> float:
-    """`discs` are the distances of the discs. Past either end, the end vertebra is the measure."""
+    """Convert a distance to vertebrae, given each disc's distance. The end vertebrae extend it."""
     n = int(np.searchsorted(discs, distance).clip(1, COUNTED)) - 1
     return n + float((distance - discs[n]) / (discs[n + 1] - discs[n]))

@@ -10,10 +10,10 @@ from corvet.inference.locate import LOST, Sighting
 from corvet.io.images import spaces
 from corvet.util.arrays import Floats, Points
 
-MIN_LANDMARK_CONFIDENCE = 0.2  # of each landmark that an index uses
+MIN_LANDMARK_CONFIDENCE = 0.2  # for each landmark that an index uses
 EDGE = 0.015  # of the points' extent: a landmark this near the edge may really lie beyond it
 
-# Of an index between the close looks, as a share of it. An unvalidated model's value is only rough.
+# The share by which an index may differ between looks. An unvalidated model is allowed more.
 MAX_DRIFT, MAX_ROUGH_DRIFT = 0.06, 0.12
 
 FLAGS = {
@@ -61,14 +61,14 @@ def unclear(looks: list[Sighting], needed: list[int]) -> bool:
     return bool(confidence.min() < LOST or confidence.mean(0).min() < MIN_LANDMARK_CONFIDENCE)
 
 
-def at_the_edge(needed: Points, every: Points, shape: tuple[int, ...], share: float) -> bool:
-    margin = share * float(np.ptp(every, axis=0).max())
+def at_the_edge(needed: Points, all_points: Points, shape: tuple[int, ...], share: float) -> bool:
+    margin = share * float(np.ptp(all_points, axis=0).max())
     return not spaces.inside(needed, shape, margin=-margin).all()
 
 
-def drifts(each_look: list[list[float]], values: Floats | float, calibration: Calibration) -> bool:
-    most = MAX_DRIFT if calibration.validated else MAX_ROUGH_DRIFT
-    return not (np.ptp(each_look, axis=0) <= most * values).all()
+def drifts(by_look: list[list[float]], values: Floats | float, calibration: Calibration) -> bool:
+    limit = MAX_DRIFT if calibration.validated else MAX_ROUGH_DRIFT
+    return not (np.ptp(by_look, axis=0) <= limit * values).all()
 
 
 def implausible(values: dict[str, float], protocol: Protocol) -> bool:

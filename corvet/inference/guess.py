@@ -8,7 +8,7 @@ from corvet.inference.prediction import Prediction
 
 
 def best_guess(prediction: Prediction, protocol: Protocol) -> float:
-    """The main index of the points, or the middle of the likeliest class."""
+    """Measure the main index, or take the middle of the likeliest class."""
     index = protocol.main
     if index.classes and prediction.classes:
         likeliest = max(index.classes.names, key=prediction.classes.__getitem__)

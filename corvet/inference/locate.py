@@ -1,4 +1,7 @@
-"""Find the landmarks: search the whole film, then look closely at what was found."""
+"""Find the landmarks: search the whole film, then look closely at what was found.
+
+A look is one run of the network on one view of the film.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -48,10 +51,11 @@ class Sighting:
 
     @property
     def merit(self) -> float:
-        return self.score - TURNING_COSTS * (not np.array_equal(self.orientation, STRAIGHT))
+        turned = not np.array_equal(self.orientation, STRAIGHT)
+        return self.score - TURNING_COSTS if turned else self.score
 
     def with_points(self, rows: list[int], known: Points) -> Sighting:
-        """With points that were settled another way, so that its doubts about them are void."""
+        """Replace points with ones that were settled another way, and trust those fully."""
         points, confidence = self.points.copy(), self.confidence.copy()
         points[rows], confidence[rows] = known, 1
         return replace(self, points=points, confidence=confidence)
@@ -64,28 +68,27 @@ class Locator:
     recipe: Recipe
 
     def locate(self, film: Film, *, needed: float) -> list[Sighting]:
-        """Several close looks. Their mean is better than each, and their agreement is evidence."""
+        """Take several close looks. Their mean is more accurate, and their spread shows doubt."""
         best = self._look_closer(film, self._search(film, STRAIGHT))
         if best.score < max(CONVINCING, needed):
             wide = [self._search(film, way) for way in spaces.ORIENTATIONS[1:]]
             wide += [self._search(film, STRAIGHT, part) for part in _parts(film.shape)]
             wide.sort(key=lambda sighting: -sighting.score)
-            closer = [self._look_closer(film, one) for one in (best, *wide[:CANDIDATES])]
+            closer = [self._look_closer(film, look) for look in (best, *wide[:CANDIDATES])]
             best = max([best, *closer], key=lambda sighting: sighting.merit)
         # A frozen encoder's coarse grid gains from a third look; a pyramid's does not.
         coarse = isinstance(self.recipe, HeatmapRecipe) and self.recipe.frozen
         glances = GLANCES if coarse else GLANCES[:1]
         return [best, *(self._look_closer(film, best, glance) for glance in glances)]
 
-    def others(self, film: Film, found: Sighting, *, needed: float) -> Iterator[Sighting]:
-        """What looks like another patient beside this one, as when two films share an image."""
-        low, high = found.points.min(axis=0), found.points.max(axis=0)
-        rooms = [
-            r for r in _beside(low, high, film.shape) if (r[1] - r[0] > ROOM * (high - low)).all()
-        ]
+    def others(self, film: Film, patient: Sighting, *, needed: float) -> Iterator[Sighting]:
+        """Search beside a patient for another, as when two films share an image."""
+        low, high = patient.points.min(axis=0), patient.points.max(axis=0)
+        boxes, least = _beside(low, high, film.shape), ROOM * (high - low)
+        rooms = [(start, end) for start, end in boxes if (end - start > least).all()]
         rest = film.without(low, high) if rooms else film
         for (start, end), side in product(rooms, (STRAIGHT, spaces.MIRROR)):
-            way = side @ found.orientation
+            way = side @ patient.orientation
             zoom = self.recipe.size / (end - start).max()
             wide = self._look(rest, spaces.affine(way * zoom, (start + end) / 2, self._middle), way)
             if wide.score > WORTH_A_LOOK:
@@ -106,15 +109,17 @@ class Locator:
         return self._look(film, view, sighting.orientation)
 
     def _look(self, film: Film, view: Floats, orientation: Floats) -> Sighting:
-        seen = self.network(film.view(view, self.recipe.size)[None, None].astype(np.float32))
-        points, confidence = spaces.apply(np.linalg.inv(view), seen[0][0]), seen[1][0]
+        grey = film.view(view, self.recipe.size)[None, None].astype(np.float32)
+        (in_view,), (confidence,), *mask_output = self.network(grey)
+        points = spaces.apply(np.linalg.inv(view), in_view)
         mirrored = bool(np.linalg.det(orientation) < 0)
         # Weighted, so that one lost landmark cannot wreck the next view.
         weights = confidence.astype(float) ** 2 + 1e-12
         frame = spaces.align(points, self.template, mirrored=mirrored, weights=weights)
         guesses = spaces.apply(np.linalg.inv(frame), self.template)
         points = np.where(confidence[:, None] < LOST, guesses, points)
-        masks = [SeenMask.of(one, view, self.recipe.size) for (every,) in seen[2:] for one in every]
+        regions = mask_output[0][0] if mask_output else []
+        masks = [SeenMask.of(logits, view, self.recipe.size) for logits in regions]
         return Sighting(points, confidence, orientation, frame, masks)
 
     @property

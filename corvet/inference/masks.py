@@ -9,7 +9,7 @@ from corvet.io.images import spaces
 from corvet.io.images.outlines import traced
 from corvet.util.arrays import Floats, Outline, Points
 
-GRID = 192  # cells a side, at least, on which an outline is traced
+GRID = 192  # an outline is traced on a grid of at least this many cells a side
 
 
 class SeenMask(NamedTuple):
@@ -35,19 +35,19 @@ class SeenMask(NamedTuple):
 
 
 def outline_of(masks: list[SeenMask]) -> Outline | None:
-    """Of the largest part of their mean, or None where that is empty."""
+    """Outline the largest part of the masks' mean. Return None if the mean is empty."""
     cells = masks[0].logits.shape
     grid = (max(GRID, cells[0]),) * 2
     to_film = np.linalg.inv(spaces.resizing(cells, grid) @ masks[0].to_cells)
     total = sum(
         cv2.warpAffine(
-            one.logits,
-            (one.to_cells @ to_film)[:2],
+            mask.logits,
+            (mask.to_cells @ to_film)[:2],
             grid,
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        for one in masks
+        for mask in masks
     )
     rings = traced(np.asarray(total))
     return spaces.apply(to_film, rings[0]) if rings else None

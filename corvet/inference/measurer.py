@@ -17,27 +17,31 @@ class Measurer(ABC):
     kind: Kind
 
     def __init__(self, networks: Networks) -> None:
-        self._networks, self.card = networks, networks.card
+        self._networks = networks
+        self.card = networks.card
         self.protocol = self.card.protocol.only(self.kind)
         self.calibration = Calibration.load(networks.folder / CALIBRATION_FILE)
 
     def measure(self, exam: Examination, *, synthetic: bool = False) -> Prediction:
-        found, calibration = self._examine(exam), self.calibration
+        prediction = self._examine(exam)
+        calibration = self.calibration
         intervals, reached = {}, {}
-        for name, value in found.indices.items():
+        for name, value in prediction.indices.items():
             cutoffs: list[ClinicalCutoff | EchoCutoff] = [*calibration.cutoffs.get(name, [])]
             # A model that validation has not checked gets no interval, and no clinical cutoff.
             if bound := calibration.intervals.get(name):
                 intervals[name] = (value - bound.half_width, value + bound.half_width)
                 cutoffs += self.protocol.indices[name].clinical_cutoffs
             if cutoffs:
-                reached[name] = {one.name: bool(one.reached(value)) for one in cutoffs}
+                reached[name] = {cutoff.name: bool(cutoff.reached(value)) for cutoff in cutoffs}
         update = {"intervals": intervals, "cutoffs_reached": reached, "notice": self.card.notice}
-        return found.model_copy(update=update | {"synthetic": synthetic or self.card.synthetic})
+        return prediction.model_copy(
+            update=update | {"synthetic": synthetic or self.card.synthetic}
+        )
 
     @abstractmethod
     def _examine(self, exam: Examination) -> Prediction:
-        """All but what calibration adds."""
+        """Predict everything except the intervals and cutoffs, which calibration adds."""
 
     def _locate(self, exam: Examination) -> list[Sighting]:
         networks, needed = self._networks, self.calibration.min_confidence
@@ -46,7 +50,7 @@ class Measurer(ABC):
         return exam.looks[networks]
 
     def _count(self, exam: Examination, ends: Points, below: Floats) -> list[str]:
-        """Count the vertebrae, unless another part has. Gives the flags against the count."""
+        """Count the vertebrae, unless another part has, and return the flags against the count."""
         if exam.count is None:
             finder = self._networks.disc_finder
             exam.count = finder.count(exam.film, ends, below)
@@ -58,7 +62,7 @@ class Measurer(ABC):
         return [] if exam.count.clear else ["not_counted"]
 
     def _rough_line(self, look: Sighting) -> tuple[Points, Floats]:
-        """Where the spine lies in most films that are framed so, and a point in the chest."""
+        """Return where the spine usually lies in this look's frame, and a point in the chest."""
         assert self.card.counting
         ends = spaces.apply(np.linalg.inv(look.frame), np.array(self.card.counting.line))
         return ends, look.points.mean(axis=0)

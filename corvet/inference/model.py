@@ -18,18 +18,18 @@ from corvet.util.files import folder_digest
 class Model:
     """A model folder, opened: of landmarks, of regions, or of both. Safe in several threads.
 
-    A core an image is fastest for many images. `threads` puts several on one.
+    For many images, one core for each is fastest. `threads` gives each image several cores.
     """
 
     def __init__(self, folder: Path, *, threads: int = 1) -> None:
         self._folder = folder.absolute()
-        self.parts = [part for each in part_folders(folder) for part in open_parts(each, threads)]
+        self.parts = [part for path in part_folders(folder) for part in open_parts(path, threads)]
         self.protocol = reduce(Protocol.joined, (part.protocol for part in self.parts))
         self.notice = self.parts[0].card.notice
         self.synthetic = any(part.card.synthetic for part in self.parts)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Another process opens the folder for itself, once."""
+        """Pickle only the folder's name, so that another process opens it for itself, once."""
         return _opened, (self._folder, folder_digest(self._folder))
 
     def measure(self, pixels: Pixels, *, synthetic: bool = False) -> Prediction:
@@ -44,7 +44,7 @@ def _opened(folder: Path, content: str) -> Model:
 
 
 def open_parts(folder: Path, threads: int = 1) -> list[Measurer]:
-    """One for each kind of label that the folder's own networks have learnt."""
+    """Open a measurer for each kind of label that the folder's own networks have learnt."""
     networks = Networks(folder, threads)
     kinds = networks.card.protocol.kinds
     return [part(networks) for part in (Pointer, Outliner) if part.kind in kinds]

@@ -17,12 +17,12 @@ from corvet.io.images.film import Film
 class Networks:
     def __init__(self, folder: Path, threads: int) -> None:
         self.folder, self._threads = folder, threads
-        self.card = card = ModelCard.load(folder)
+        self.card = ModelCard.load(folder)
         self.first = open_network(folder / NETWORK_FILE, threads)
-        self.locator = Locator(self.first, np.array(card.template), card.training.recipe)
-        self.magnifier = card.zoom and Magnifier(
-            open_network(folder / ZOOM_FILE, threads), card.zoom
-        )
+        self.locator = Locator(self.first, np.array(self.card.template), self.card.training.recipe)
+        self.magnifier = None
+        if self.card.zoom:
+            self.magnifier = Magnifier(open_network(folder / ZOOM_FILE, threads), self.card.zoom)
 
     @cached_property
     def disc_finder(self) -> DiscFinder:

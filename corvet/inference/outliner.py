@@ -6,6 +6,7 @@ from statistics import fmean
 import cv2
 import numpy as np
 
+from corvet.domain.measurement import Measurement
 from corvet.domain.read import named_outlines
 from corvet.domain.recipe import UnetRecipe
 from corvet.inference.card import anchors_of
@@ -23,32 +24,40 @@ from corvet.util.arrays import Floats, Outline, Pixels
 
 MIN_CRISPNESS = 0.6
 BODY = (0.7, 1.05)  # a vertebral body's least and greatest length, from one disc to the next
-EDGE = 0.005  # of the outlines' extent. One that a film cuts short runs right up to its edge.
+EDGE = 0.005  # a share of the outlines' extent. A region that is cut off runs right to the edge.
 
 Seen = dict[str, list[SeenMask]]  # each region's looks
 
 
 def centre_crop(film: Film, size: int) -> tuple[Floats, Pixels]:
-    """Jeong & Sung's view, and the map to it."""
+    """Crop and equalise a film as Jeong & Sung do. Return the map to the crop, and the crop."""
     middles = spaces.centre(film.shape), spaces.centre((size, size))
     view = spaces.affine(STRAIGHT * size / min(film.shape), *middles)
     return view, cv2.createCLAHE(2.0, (8, 8)).apply(film.view(view, size))
+
+
+def _outlines(seen: Seen) -> dict[str, Outline]:
+    """Outline each region, leaving out those whose masks are empty."""
+    traced = {name: outline_of(masks) for name, masks in seen.items()}
+    return {name: outline for name, outline in traced.items() if outline is not None}
 
 
 class Outliner(Measurer):
     kind = "regions"
 
     def _examine(self, exam: Examination) -> Prediction:
-        film, papers = exam.film, isinstance(self.card.training.recipe, UnetRecipe)
-        looks, uncounted = [] if papers else self._locate(exam), []
+        film = exam.film
+        is_unet = isinstance(self.card.training.recipe, UnetRecipe)
+        looks = [] if is_unet else self._locate(exam)
+        uncounted = []
         if self.card.counting and recognised(looks, self.calibration):
             uncounted = self._count(exam, *self._rough_line(looks[0]))
             if exam.count and not uncounted:
                 looks = self._on_the_first_vertebra(looks, exam.count)
-        seen = self._in_one_crop(film) if papers else self._closely(film, looks)
+        seen = self._in_one_crop(film) if is_unet else self._closely(film, looks)
         crispness = [fmean(mask.crispness for mask in masks) for masks in seen.values()]
         confidence = fmean([look.score for look in looks] or crispness)
-        outlines = {n: one for n, masks in seen.items() if (one := outline_of(masks)) is not None}
+        outlines = _outlines(seen)
         if confidence < self.calibration.min_confidence:
             doubts = ["not_recognised"]
         elif uncounted:
@@ -64,9 +73,9 @@ class Outliner(Measurer):
             doubts = list(self._doubts(film, outlines, seen, looks))
         sizes = {} if doubts else self.protocol.sizes(outlines)
         corner = 2 * spaces.centre(film.shape) + 0.5
-        drawn = {name: simplified(one.clip(-0.5, corner)) for name, one in outlines.items()}
+        drawn = {name: simplified(ring.clip(-0.5, corner)) for name, ring in outlines.items()}
         return Prediction(
-            regions=named_outlines({name: one for name, one in drawn.items() if len(one) > 2}),
+            regions=named_outlines({name: ring for name, ring in drawn.items() if len(ring) > 2}),
             indices={} if doubts else self.protocol.measure_sizes(sizes, film.shape),
             discs=exam.count.discs.tolist() if exam.count and exam.count.clear else [],
             measurements=sizes,
@@ -88,13 +97,14 @@ class Outliner(Measurer):
         spine = self.protocol.spine
         if not (self.card.counting and spine and spine.first):
             return False
-        length = max(cv2.minAreaRect(outlines[spine.first].astype(np.float32))[1])
+        body = Measurement(title=spine.first, kind="length", of=(spine.first,))
+        length = body.take(outlines, self.protocol.down(outlines))
         return not BODY[0] <= length / np.linalg.norm(count.discs[1] - count.discs[0]) <= BODY[1]
 
     def _in_one_crop(self, film: Film) -> Seen:
         view, grey = centre_crop(film, self.card.size)
         ((logits,),) = self._networks.first(grey[None, None].astype(np.float32))
-        masks = [SeenMask.of(one, view, self.card.size) for one in logits]
+        masks = [SeenMask.of(region, view, self.card.size) for region in logits]
         return {name: [mask] for name, mask in zip(self.protocol.regions, masks, strict=True)}
 
     def _closely(self, film: Film, looks: list[Sighting]) -> Seen:
@@ -105,8 +115,8 @@ class Outliner(Measurer):
             frame, small = looks[0].frame, self.card.small_regions
             middles = mean_points(looks)[self._anchors_of(small)]
             middles = magnifier.refine(film, middles, frame)
-            frames = [spaces.affine(glance, middles[0], middles[0]) for glance in GLANCES]
-            closer = [magnifier.masks(film, middles, frame @ one) for one in frames]
+            turns = [spaces.affine(glance, middles[0], middles[0]) for glance in GLANCES]
+            closer = [magnifier.masks(film, middles, frame @ turn) for turn in turns]
             seen |= {name: [masks[n] for masks in closer] for n, name in enumerate(small)}
         return seen
 
@@ -120,14 +130,14 @@ class Outliner(Measurer):
     def _doubts(
         self, film: Film, outlines: dict[str, Outline], seen: Seen, looks: list[Sighting]
     ) -> Iterator[str]:
-        protocol, down = self.protocol, self.protocol.down(outlines)
-        decisive = [(one, one.rests_on(outlines, down)) for one in protocol.measurements.values()]
-        in_view = all(any(seen[n][0].shows(points) for n in one.of) for one, points in decisive)
-        every = np.concatenate(list(outlines.values()))
-        if not in_view or any(
-            at_the_edge(points, every, film.shape, EDGE) for _, points in decisive
-        ):
-            yield "outside_image"
+        protocol = self.protocol
+        all_points = np.concatenate(list(outlines.values()))
+        for measurement in protocol.measurements.values():
+            points = measurement.rests_on(outlines, protocol.down(outlines))
+            in_view = any(seen[name][0].shows(points) for name in measurement.of)
+            if not in_view or at_the_edge(points, all_points, film.shape, EDGE):
+                yield "outside_image"
+                break
         if self._hops(outlines, looks) or self._drifts(seen):
             yield "unstable"
         if implausible(protocol.measure_sizes(protocol.sizes(outlines), film.shape), protocol):
@@ -145,16 +155,13 @@ class Outliner(Measurer):
         )
 
     def _drifts(self, seen: Seen) -> bool:
+        """Whether the measurements differ too much from look to look."""
+        measurements = self.protocol.measurements.items()
         lengths = []
         for masks in zip(*seen.values(), strict=False):
-            outlines = [one for mask in masks if (one := outline_of([mask])) is not None]
-            if len(outlines) < len(masks):
+            outlines = _outlines({name: [mask] for name, mask in zip(seen, masks, strict=True)})
+            if len(outlines) < len(seen):
                 return True
-            sizes = self.protocol.sizes(dict(zip(seen, outlines, strict=True)))
-            lengths.append(
-                [
-                    sizes[name] ** (1 / one.dimension)
-                    for name, one in self.protocol.measurements.items()
-                ]
-            )
+            sizes = self.protocol.sizes(outlines)
+            lengths.append([sizes[name] ** (1 / kind.dimension) for name, kind in measurements])
         return drifts(lengths, np.mean(lengths, axis=0), self.calibration)

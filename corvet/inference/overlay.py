@@ -1,7 +1,7 @@
 """Draw points, measured lines and outlines on a film."""
 
 import io
-from itertools import cycle
+from itertools import chain, cycle
 
 import cv2
 import numpy as np
@@ -20,7 +20,7 @@ SIDE, CLOSE_SIDE = 900, 560
 BAR = 34
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 MODEL, READERS, REFUSED = (230, 159, 0), (86, 180, 233), (204, 121, 167)
-EACH = (MODEL, READERS, (0, 158, 115), REFUSED, (240, 228, 66), (213, 94, 0))
+PALETTE = (MODEL, READERS, (0, 158, 115), REFUSED, (240, 228, 66), (213, 94, 0))
 MAX_NAMED_LANDMARKS = 10
 NAME_WIDTH, NAME_HEIGHT = 100, 18
 FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -31,7 +31,7 @@ RULER, NAMES = 0.3, 0.62  # vertebrae below the discs, so that the spine stays i
 def overlay(
     pixels: Pixels, prediction: Prediction, protocol: Protocol, *, label: Drawing | None = None
 ) -> bytes:
-    """A JPEG of the prediction, over the readers' label where one is given."""
+    """Draw the prediction as a JPEG, over the readers' label if there is one."""
     canvas, to_canvas = _canvas(pixels)
     counted = protocol.spine.line if protocol.spine and prediction.discs else None
     if label:
@@ -56,25 +56,22 @@ def overlay(
 
 
 def compared(pixels: Pixels | None, drawings: list[Drawing], protocol: Protocol) -> bytes:
-    """A JPEG of the part of a film that holds the drawings, each in its own of EACH."""
-    every = np.array(
-        [
-            p
-            for one in drawings
-            for part in (one.points.values(), *one.regions.values())
-            for p in part
-        ]
-    )
-    low, high = every.min(axis=0), every.max(axis=0)
+    """Draw a JPEG of the part of a film that holds the drawings, each in a colour of PALETTE."""
+    points = np.vstack([_all_points(drawn) for drawn in drawings])
+    low, high = points.min(axis=0), points.max(axis=0)
     zoom = 0.7 * CLOSE_SIDE / (high - low).max()
     view = spaces.affine(np.eye(2) * zoom, (low + high) / 2, spaces.centre((CLOSE_SIDE,) * 2))
     grey = Film(np.zeros((1, 1), np.uint8) if pixels is None else pixels).view(view, CLOSE_SIDE)
     canvas = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
-    for drawn, colour in zip(drawings, cycle(EACH)):
+    for drawn, colour in zip(drawings, cycle(PALETTE)):
         _outline(canvas, drawn, view, colour)
         if drawn.points:
             _draw(canvas, spaces.apply(view, in_order(drawn.points, protocol)), protocol, colour)
     return _jpeg(canvas)
+
+
+def _all_points(drawn: Drawing) -> Points:
+    return np.array([*drawn.points.values(), *chain(*drawn.regions.values())]).reshape(-1, 2)
 
 
 def _canvas(pixels: Pixels) -> tuple[Pixels, Floats]:
@@ -108,13 +105,13 @@ def _draw(
     for line in protocol.lines:
         if line != but:
             _line(canvas, points[protocol.ends(line)], colour, 2)
-    for name, point in zip(protocol.landmarks, _fine(points), strict=True):
+    for name, point in zip(protocol.landmarks, _fixed_point(points), strict=True):
         radius = 2 if name in (but or ()) else 4
         cv2.circle(canvas, point, radius << SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
 def _name(canvas: Pixels, points: dict[str, Floats], colour: tuple[int, ...]) -> None:
-    """From the top down, and each under any name that it would cover."""
+    """Label the points from the top down, moving each name below any that it would cover."""
     taken: list[tuple[float, float]] = []
     for name, (x, y) in sorted(points.items(), key=lambda pair: pair[1][1]):
         for other_x, other_y in taken:
@@ -125,12 +122,11 @@ def _name(canvas: Pixels, points: dict[str, Floats], colour: tuple[int, ...]) ->
 
 
 def _ruler(canvas: Pixels, prediction: Prediction, protocol: Protocol, to_canvas: Floats) -> None:
-    """A tick under each disc, and each vertebra's name between its two."""
+    """Draw a tick under each disc, and each vertebra's name between its two ticks."""
     assert protocol.spine
-    discs, colour = spaces.apply(to_canvas, np.array(prediction.discs)), MODEL
-    if prediction.flags:
-        colour = REFUSED
-    chest = np.vstack([*prediction.points.values(), *prediction.regions.values()]).mean(axis=0)
+    discs = spaces.apply(to_canvas, np.array(prediction.discs))
+    colour = REFUSED if prediction.flags else MODEL
+    chest = _all_points(prediction).mean(axis=0)
     _, down = spine_axes(discs[[0, -1]], spaces.apply(to_canvas, chest))
     _line(canvas, discs + RULER * down, colour, 1)
     for disc in discs:
@@ -141,12 +137,12 @@ def _ruler(canvas: Pixels, prediction: Prediction, protocol: Protocol, to_canvas
         _write(canvas, name, (x - width / 2, y + height / 2), colour)
 
 
-def _fine(points: Points) -> list[list[int]]:
+def _fixed_point(points: Points) -> list[list[int]]:
     return list(np.round(points * 2**SUBPIXEL_BITS).astype(int).tolist())
 
 
 def _line(canvas: Pixels, points: Points, colour: tuple[int, ...], width: int) -> None:
-    corners = np.array(_fine(points), np.int32)
+    corners = np.array(_fixed_point(points), np.int32)
     cv2.polylines(canvas, [corners], False, colour, width, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
@@ -157,12 +153,15 @@ def _write(canvas: Pixels, text: str, at: tuple[float, float], colour: tuple[int
 
 
 def _caption(prediction: Prediction, protocol: Protocol) -> str:
-    found = [
-        (name, value) for name, value in prediction.indices.items() if name in protocol.indices
+    parts = [
+        f"{name} {protocol.text(value, name)}"
+        for name, value in prediction.indices.items()
+        if name in protocol.indices
     ]
-    values = [f"{name} {protocol.text(value, name)}" for name, value in found]
-    parts = ["SYNTHETIC"] * prediction.synthetic
-    parts += values or [f"not measured: {', '.join(prediction.flags or prediction.region_flags)}"]
+    if not parts:
+        parts = [f"not measured: {', '.join(prediction.flags or prediction.region_flags)}"]
+    if prediction.synthetic:
+        parts.insert(0, "SYNTHETIC")
     return "  |  ".join([*parts, "research use only"])
 
 

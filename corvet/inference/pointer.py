@@ -27,9 +27,10 @@ class Pointer(Measurer):
         film, recipe = exam.film, self.card.training.recipe
         if not recipe.learns_points:
             return self._classify(film)
-        points, looks = (
-            self._search(exam) if isinstance(recipe, HeatmapRecipe) else self._regress(film)
-        )
+        if isinstance(recipe, HeatmapRecipe):
+            points, looks = self._search(exam)
+        else:
+            points, looks = self._regress(film)
         confidence = fmean(look.score for look in looks)
         if not recognised(looks, self.calibration):
             return self._refusal(film, points, ["not_recognised"], confidence)
@@ -81,8 +82,9 @@ class Pointer(Measurer):
         return self._on_outlines(self.protocol.squared(points), looks), looks
 
     def _on_outlines(self, points: Points, looks: list[Sighting]) -> Points:
-        """Where the network outlines a region too, the outline gives its widest span best."""
-        protocol, regions = self.protocol, [*self.card.protocol.regions, *self.card.guide_regions]
+        """Move each line that is a region's widest span onto the outline, which places it best."""
+        protocol = self.protocol
+        regions = [*self.card.protocol.regions, *self.card.guide_regions]
         for rule in protocol.constraints:
             axis = protocol.vector(points, rule.to)
             if rule.widest_of in regions and axis.any():
@@ -113,10 +115,10 @@ class Pointer(Measurer):
     def _classify(self, film: Film) -> Prediction:
         _, chances, confidence = self._look_once(film)
         names = self.protocol.main.classes.names if self.protocol.main.classes else ()
-        strange = confidence.item() < self.calibration.min_confidence
+        unfamiliar = confidence.item() < self.calibration.min_confidence
         return Prediction(
             classes=dict(zip(names, chances.tolist(), strict=True)),
-            flags=["not_recognised"] * strange + ["classes_only"],
+            flags=["not_recognised", "classes_only"] if unfamiliar else ["classes_only"],
             confidence=confidence.item(),
         )
 

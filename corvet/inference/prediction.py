@@ -28,7 +28,7 @@ class Prediction(Drawing):
         return "; ".join(FLAGS[flag] for flag in self.flags or self.region_flags)
 
     def within(self, protocol: Protocol) -> Prediction:
-        """Less what this protocol does not have, as the starter draws more than most ask for."""
+        """Drop what this protocol lacks, since the starter draws more than most ask for."""
         kept = {"points": protocol.landmarks, "regions": protocol.regions}
         names = kept | dict.fromkeys(("indices", "buchanan", "withheld"), protocol.indices)
         update = {
@@ -38,7 +38,7 @@ class Prediction(Drawing):
         return self.model_copy(update=update)
 
     def joined(self, outlined: Prediction) -> Prediction:
-        """With what the model of regions says. A film that the landmarks refuse gets no number."""
+        """Add the region model's prediction. A film that the landmarks refuse gets no number."""
         update: dict[str, object] = {"regions": outlined.regions}
         if not self.flags:
             numbers = ("indices", "measurements", "intervals", "cutoffs_reached")

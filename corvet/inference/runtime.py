@@ -16,7 +16,7 @@ Session = Callable[[Floats], list[Floats]]
 def open_network(path: Path, threads: int = 1) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    # Or one network's idle threads would take the cores from the next.
+    # Otherwise one network's idle threads would take the cores from the next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
     try:

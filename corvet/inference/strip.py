@@ -9,7 +9,7 @@ from corvet.util.arrays import Floats, Points
 SHAPE = (128, 448)  # rows and columns: four vertebrae by fourteen
 VERTEBRA = 32  # pixels
 STRIDE = 4  # pixels to a cell of the disc finder's maps
-MIDDLE = np.array([223.5, 79.5])  # of the line; the spinous processes need the room above it
+MIDDLE = np.array([223.5, 79.5])  # the line's middle. The spinous processes need the room above.
 
 # The finder tells this many discs before the first and after the last from those that are counted.
 BEYOND = 2
@@ -32,5 +32,5 @@ def strip_view(ends: Points, below: Floats) -> Floats:
 
 
 def cell_centres(axis: int) -> Floats:
-    """Of the rows (0) or the columns (1) of the finder's maps, in the strip's pixels."""
+    """Return the centres of the finder's rows (axis 0) or columns (1), in the strip's pixels."""
     return (np.arange(SHAPE[axis] // STRIDE) + 0.5) * STRIDE - 0.5

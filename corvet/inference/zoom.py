@@ -13,7 +13,7 @@ from corvet.util.arrays import Floats, Points
 
 
 def patch_views(points: Points, frame: Floats, zoom: Zoom) -> list[Floats]:
-    """A view round each point, lying as the close view `frame` does."""
+    """Make a view round each point, turned as the close view `frame` is."""
     middle = spaces.centre((zoom.size, zoom.size))
     return [spaces.affine(frame[:2, :2] * zoom.scale, point, middle) for point in points]
 

@@ -44,7 +44,7 @@ def connect(study: Study) -> Iterator[MlflowClient]:
 
 
 def _make_database(study: Study) -> None:
-    """Under another name at first, as MLflow cannot open one whose making was cut short."""
+    """Build the database under another name first, as MLflow cannot open a half-made one."""
     if database(study).exists():
         return
     with tempfile.TemporaryDirectory(dir=study.private) as scratch:
@@ -55,7 +55,7 @@ def _make_database(study: Study) -> None:
 
 
 def server_arguments(study: Study) -> list[str]:
-    """For `mlflow`, to show the study's own registry."""
+    """Return the arguments with which `mlflow` shows the study's own registry."""
     with connect(study):
         os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
     store = ["--backend-store-uri", f"sqlite:///{database(study)}"]
@@ -64,20 +64,18 @@ def server_arguments(study: Study) -> list[str]:
 
 def experiment(study: Study, client: MlflowClient) -> str:
     name = study.params.registry.name
-    if found := client.get_experiment_by_name(name):
-        return str(found.experiment_id)
+    if existing := client.get_experiment_by_name(name):
+        return str(existing.experiment_id)
     return client.create_experiment(name, None if remote_address() else artifact_root(study))
 
 
 def ask_for_versions(study: Study) -> Listing:
     query = f"name = '{study.params.registry.name}'"
     with connect(study) as client:
-        models, versions = (
-            client.search_registered_models(query),
-            client.search_model_versions(query),
-        )
-    aliases = {alias: int(number) for one in models for alias, number in one.aliases.items()}
-    return {int(one.version): one.tags for one in versions}, aliases
+        models = client.search_registered_models(query)
+        versions = client.search_model_versions(query)
+    aliases = {alias: int(number) for model in models for alias, number in model.aliases.items()}
+    return {int(version.version): version.tags for version in versions}, aliases
 
 
 def download(study: Study, version: Version, folder: Path) -> Path:

@@ -32,7 +32,8 @@ def artifact_root(study: Study) -> str:
 
 
 def read_versions(study: Study) -> Listing:
-    name, tags = (study.params.registry.name,), defaultdict[int, dict[str, str]](dict)
+    name = (study.params.registry.name,)
+    tags = defaultdict[int, dict[str, str]](dict)
     query = """
         SELECT version, key, value FROM model_version_tags JOIN model_versions USING (name, version)
         WHERE name = ? AND current_stage != 'Deleted_Internal'

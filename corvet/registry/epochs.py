@@ -32,7 +32,7 @@ def log_epochs(client: MlflowClient, run: str, epochs: Iterable[Epoch], prefix: 
 
 @dataclass
 class LiveRun:
-    """A fault of MLflow's must not cost hours of training, and registration logs it all again."""
+    """Logs epochs until MLflow fails. That must not stop training; registration logs all again."""
 
     root: Path
     run: str | None = None
@@ -54,7 +54,7 @@ class LiveRun:
 
 @contextmanager
 def live_run(study: Study, recipe: Recipe, fingerprint: str) -> Iterator[LiveRun]:
-    """Training that is taken up again goes on in the same run."""
+    """Open an MLflow run for a training. A resumed training goes on in the same run."""
     # A DVC experiment works in a copy of the study that is then thrown away.
     trial = os.environ.get("DVC_EXP_NAME")
     live = LiveRun(Path(os.environ.get("DVC_ROOT", study.root)) if trial else study.root)

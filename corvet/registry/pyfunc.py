@@ -20,7 +20,8 @@ class Measurer(PythonModel):
 
     def _measure(self, content: bytes) -> Measured:
         with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder) / "image").write_bytes(content)
+            path = Path(folder) / "image"
+            path.write_bytes(content)
             return measure_file(self._model, path)
 
 

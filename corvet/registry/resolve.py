@@ -11,7 +11,7 @@ from corvet.study.folder import Study
 
 
 def usual_model(study_folder: Path) -> str:
-    """The starter outside a study. Within one, or where one was named, never but the champion."""
+    """Choose the default model: the champion if in a study or given one, else the starter."""
     here = study_folder.resolve()
     within = any((folder / "dvc.yaml").is_file() for folder in (here, *here.parents))
     return "champion" if within or study_folder != Path() else STARTER

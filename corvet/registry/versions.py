@@ -12,24 +12,28 @@ from corvet.util.files import folder_digest
 
 
 def all_versions(study: Study) -> list[Version]:
-    """Those that Corvet registered, oldest first."""
+    """List the versions that Corvet registered, oldest first."""
     if remote_address():
         from corvet.registry.client import ask_for_versions
 
         tags, aliases = ask_for_versions(study)
     else:
         tags, aliases = read_versions(study) if database(study).exists() else ({}, {})
-    return [
-        Version(number, mark, tuple(sorted(a for a in aliases if aliases[a] == number)), own)
-        for number, own in sorted(tags.items())
-        if (mark := own.get(FINGERPRINT_TAG, "")).isalnum()
-    ]
+    versions = []
+    for number in sorted(tags):
+        mark = tags[number].get(FINGERPRINT_TAG, "")
+        if mark.isalnum():
+            names = tuple(sorted(alias for alias in aliases if aliases[alias] == number))
+            versions.append(Version(number, mark, names, tags[number]))
+    return versions
 
 
 def find_version(study: Study, reference: str) -> Version | None:
     """`reference` is an alias or a version number."""
-    fits = (one for one in all_versions(study) if reference in (str(one.number), *one.aliases))
-    return next(fits, None)
+    for version in all_versions(study):
+        if reference in (str(version.number), *version.aliases):
+            return version
+    return None
 
 
 def is_lost(study: Study) -> bool:
@@ -37,8 +41,8 @@ def is_lost(study: Study) -> bool:
     recorded = Registration.load(study.registration)
     if recorded.skipped or remote_address():
         return False
-    found = find_version(study, "candidate")
-    return not found or found[:2] != (recorded.version, recorded.fingerprint)
+    candidate = find_version(study, "candidate")
+    return not candidate or candidate[:2] != (recorded.version, recorded.fingerprint)
 
 
 def require_version(study: Study, reference: str) -> Version:

@@ -19,7 +19,9 @@ COUNTS = ("true_positives", "false_positives", "false_negatives", "true_negative
 
 
 def echo_section(study: Study, diagnosis: Diagnosis, subjects: dict[str, list[Subject]]) -> str:
-    protocol, pictures = study.protocol, dict[str, list[bytes]]()
+    protocol = study.protocol
+    pictures: dict[str, list[bytes]] = {}
+    mark = " (synthetic)" if diagnosis.synthetic else ""
     titles = {name: index.title for name, index in protocol.indices.items()}
     titles |= {READERS + name: f"Readers' {title}" for name, title in titles.items()}
     definitions = {
@@ -29,7 +31,7 @@ def echo_section(study: Study, diagnosis: Diagnosis, subjects: dict[str, list[Su
     for split, cohort in diagnosis.cohorts.items():
         for endpoint, results in cohort.endpoints.items():
             curves = list(_curves(subjects[split], protocol, endpoint, results.scores, titles))
-            title = f"{definitions[endpoint]}: {split}{' (synthetic)' * diagnosis.synthetic}"
+            title = f"{definitions[endpoint]}: {split}{mark}"
             if curves:
                 path = study.evaluation / f"echo_roc_{split}_{endpoint}"
                 pictures.setdefault(split, []).append(
@@ -64,8 +66,8 @@ def _curves(
 def _write_tables(
     folder: Path, diagnosis: Diagnosis, subjects: dict[str, list[Subject]], protocol: Protocol
 ) -> None:
-    everyone = [one for group in subjects.values() for one in group]
-    scores = sorted({name for one in everyone for name in one.scores})
+    everyone = [subject for group in subjects.values() for subject in group]
+    scores = sorted({name for subject in everyone for name in subject.scores})
     rows = [
         (
             *(case.patient, case.image, case.split, case.finding.days),
@@ -86,11 +88,11 @@ def _write_tables(
 def _cutoff_rows(diagnosis: Diagnosis) -> Iterator[list[object]]:
     for split, cohort in diagnosis.cohorts.items():
         for endpoint, results in cohort.endpoints.items():
-            for score, one in (
-                (n, c) for n, found in results.scores.items() for c in found.cutoffs
-            ):
-                row = [split, endpoint, score, one.name, one.fitted_on, one.threshold]
-                row += [*(one.interval or (None, None)), *(getattr(one.table, n) for n in COUNTS)]
-                for rate in (getattr(one.table, name) for name in RATES):
-                    row += [rate.value, rate.low, rate.high] if rate else [None] * 3
-                yield [*row, diagnosis.synthetic]
+            for score, accuracy in results.scores.items():
+                for cutoff in accuracy.cutoffs:
+                    row = [split, endpoint, score, cutoff.name, cutoff.fitted_on, cutoff.threshold]
+                    row += cutoff.interval or (None, None)
+                    row += [getattr(cutoff.table, name) for name in COUNTS]
+                    for rate in (getattr(cutoff.table, name) for name in RATES):
+                        row += [rate.value, rate.low, rate.high] if rate else [None] * 3
+                    yield [*row, diagnosis.synthetic]

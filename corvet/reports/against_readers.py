@@ -34,8 +34,10 @@ class Picture:
 def readers_section(study: Study, part: ReleasedPart, prefix: str) -> str:
     """`prefix` begins the name of each file that it writes."""
     folder, card, evaluation, cohort = part
-    history, mark = History.load(folder / HISTORY_FILE), " (synthetic)" * evaluation.synthetic
-    answered, figures, curve = cohort and cohort.answered(), {}, None
+    history = History.load(folder / HISTORY_FILE)
+    mark = " (synthetic)" if evaluation.synthetic else ""
+    answered = cohort.answered() if cohort else None
+    figures, curve = {}, None
     if answered and evaluation.headline:
         scores, index = evaluation.cohorts[evaluation.headline], card.protocol.main
         if scores.auc and index.classes:
@@ -55,7 +57,7 @@ def readers_section(study: Study, part: ReleasedPart, prefix: str) -> str:
         evaluation=evaluation,
         titles=COHORT_TITLES,
         steps=history.steps,
-        plots={name: plots.save(one, files / f"{prefix}{name}") for name, one in figures.items()},
+        plots={name: plots.save(plot, files / f"{prefix}{name}") for name, plot in figures.items()},
         galleries=_galleries(study, cohort) if cohort else {},
     )
 
@@ -63,7 +65,8 @@ def readers_section(study: Study, part: ReleasedPart, prefix: str) -> str:
 def _plots(
     answered: Outcomes, scores: Scores, curve: plots.Curve | None, where: str
 ) -> dict[str, Figure]:
-    protocol, figures = answered.protocol, {}
+    protocol = answered.protocol
+    figures = {}
     title = f"{protocol.main.title}: {where}"
     if scores.agreement:
         values = answered.readers, answered.model
@@ -76,7 +79,7 @@ def _plots(
         )
     for name, fit in scores.sizes.items():
         readers = [protocol.sizes(as_arrays(o.case.label.regions))[name] for o in answered.outcomes]
-        model = [one.prediction.measurements[name] for one in answered.outcomes]
+        model = [outcome.prediction.measurements[name] for outcome in answered.outcomes]
         size = protocol.measurements[name]
         unit = "square pixels" if size.kind == "area" else "pixels"
         if not size.is_extent:
@@ -94,10 +97,12 @@ def _galleries(study: Study, cohort: Outcomes) -> dict[str, list[Picture]]:
     groups = {
         "Largest errors": ranked[:count],
         "Typical errors": ranked[middle : middle + count],
-        "Not measured": [one for one in cohort.outcomes if not cohort.measured(one)][:count],
+        "Not measured": [outcome for outcome in cohort.outcomes if not cohort.measured(outcome)][
+            :count
+        ],
     }
     pictures = {
-        title: [_picture(study, cohort, one) for one in outcomes]
+        title: [_picture(study, cohort, outcome) for outcome in outcomes]
         for title, outcomes in groups.items()
         if outcomes
     }
@@ -109,7 +114,8 @@ def _galleries(study: Study, cohort: Outcomes) -> dict[str, list[Picture]]:
 
 def _picture(study: Study, cohort: Outcomes, outcome: Outcome) -> Picture:
     protocol, case, prediction = cohort.protocol, outcome.case, outcome.prediction
-    pixels, index = decode(study.image(case.image)).pixels, protocol.main_index
+    pixels = decode(study.image(case.image)).pixels
+    index = protocol.main_index
     answer = prediction.reason
     if cohort.measured(outcome):
         answer = f"model {protocol.text(prediction.indices[index])}"

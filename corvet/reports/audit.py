@@ -10,12 +10,12 @@ import numpy as np
 from corvet.audit.agreement import Audit
 from corvet.audit.readings import Reading, ratings, shared
 from corvet.domain.protocol import Protocol
-from corvet.inference.overlay import EACH, compared
+from corvet.inference.overlay import PALETTE, compared
 from corvet.io.images.decode import decode
 from corvet.reports import plots
 from corvet.reports.pages import render, save_page
 
-PLOTTED = 6  # pairs of readers, those who share most images
+PLOTTED = 6  # how many pairs of readers are plotted: those who share most images
 
 
 class Audited(NamedTuple):
@@ -38,7 +38,7 @@ def write_page(
         sections=sections,
         synthetic=synthetic,
         remarks=remarks,
-        colours=lambda: cycle(EACH),
+        colours=lambda: cycle(PALETTE),
         zip=zip,
     )
     save_page(path, body, title="Audit of readers", synthetic=synthetic)
@@ -46,10 +46,12 @@ def write_page(
 
 def _section(part: Audited, films: dict[str, Path]) -> dict[str, object]:
     audit, protocol, readings = part
-    first, main = [one for one in readings if one.read.purpose == "read"], next(iter(audit.indices))
+    first = [reading for reading in readings if reading.read.purpose == "read"]
+    main = next(iter(audit.indices))
     titles = {name: index.title for name, index in protocol.indices.items()} if protocol else {}
-    by_image, overlays = shared(one for one in first if main in one.indices), {}
-    for image in (one.image for one in audit.worst):
+    by_image = shared(reading for reading in first if main in reading.indices)
+    overlays = {}
+    for image in (disagreement.image for disagreement in audit.worst):
         if protocol and all(read.placed for read, _ in by_image[image]):
             pixels = decode(films[image]).pixels if image in films else None
             overlays[image] = compared(pixels, [read for read, _ in by_image[image]], protocol)

@@ -8,12 +8,11 @@ from corvet.reports.pages import page, render
 
 def film_page(measured: Measured, model: Model, jpeg: bytes | None, *, title: str, by: str) -> str:
     """`by` names the model."""
-    said, known = statements(measured, model), list(references(measured, model))
     prediction = measured.prediction
     body = render(
         __file__,
-        said=said,
-        known=known,
+        statements=statements(measured, model),
+        references=list(references(measured, model)),
         jpeg=jpeg,
         by=by,
         synthetic=prediction.synthetic,

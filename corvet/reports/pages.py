@@ -46,12 +46,12 @@ def _share(value: float | None) -> str:
     return "" if value is None else f"{value:.1%}"
 
 
-def _rate(one: Proportion | None) -> Markup:
-    return _with_interval("{:.1%}", one.value, one.low, one.high) if one else Markup()
+def _rate(rate: Proportion | None) -> Markup:
+    return _with_interval("{:.1%}", rate.value, rate.low, rate.high) if rate else Markup()
 
 
-def _area(one: Auc | None) -> Markup:
-    return _with_interval("{:.3f}", one.auc, one.low, one.high) if one else Markup()
+def _area(area: Auc | None) -> Markup:
+    return _with_interval("{:.3f}", area.auc, area.low, area.high) if area else Markup()
 
 
 def _with_interval(form: str, *values: float) -> Markup:

@@ -15,10 +15,10 @@ def write_cases(path: Path, answered: Outcomes | None, *, synthetic: bool = Fals
     rows = []
     if answered:
         classes = answered.protocol.main.classes
-        for one, *pair in zip(answered.outcomes, answered.readers, answered.model, strict=True):
+        for outcome, *pair in zip(answered.outcomes, answered.readers, answered.model, strict=True):
             named = [classes.names[classes.number(value)] if classes else "" for value in pair]
             figures = np.round([*pair, np.mean(pair), pair[1] - pair[0]], 6)
-            rows.append([one.case.image, *figures, *named, synthetic])
+            rows.append([outcome.case.image, *figures, *named, synthetic])
     write_table(path, (*CASE_COLUMNS, "synthetic"), rows)
 
 

@@ -81,10 +81,12 @@ def loss(history: History, *, title: str) -> Figure:
     axes = _axes(title, "Step", "Loss")
     for n, (part, group) in enumerate(groupby(history.in_a_row(), lambda epoch: epoch.part)):
         epochs = list(group)
-        steps, held = [one.step for one in epochs], [one.validation_loss for one in epochs]
-        axes.plot(steps, [one.loss for one in epochs], color=BLUE, label="_" * n + "Training")
-        if None not in held:
-            axes.plot(steps, np.array(held), color=ORANGE, label="_" * n + "Validation")
+        steps = [epoch.step for epoch in epochs]
+        held_out = [epoch.validation_loss for epoch in epochs]
+        hide = "_" if n else ""  # the legend leaves out a label that starts with this
+        axes.plot(steps, [epoch.loss for epoch in epochs], color=BLUE, label=f"{hide}Training")
+        if None not in held_out:
+            axes.plot(steps, np.array(held_out), color=ORANGE, label=f"{hide}Validation")
         axes.text(steps[0], 0.01, part, color=GREY, transform=axes.get_xaxis_transform())
     axes.margins(y=0.1)
     axes.legend(frameon=False, loc="upper right")
@@ -104,14 +106,16 @@ def _figure(axes: Axes) -> Figure:
 
 
 def as_png(figure: Figure, dpi: int = 150) -> bytes:
-    figure.savefig(file := io.BytesIO(), dpi=dpi, metadata={"Software": None})
+    file = io.BytesIO()
+    figure.savefig(file, dpi=dpi, metadata={"Software": None})
     return file.getvalue()
 
 
 def save(figure: Figure, stem: Path) -> bytes:
-    """As a PDF for print, and a PNG, which is returned. Neither holds a time or a version."""
-    stem.with_suffix(".png").write_bytes(png := as_png(figure))
-    figure.set_layout_engine("none")  # which has done its work, and is slow
+    """Save a PDF for print and a PNG, and return the PNG. Neither holds a time or a version."""
+    png = as_png(figure)
+    stem.with_suffix(".png").write_bytes(png)
+    figure.set_layout_engine("none")  # the PNG has settled the layout, which is slow to redo
     with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
         unstamped = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         figure.savefig(stem.with_suffix(".pdf"), metadata=unstamped)

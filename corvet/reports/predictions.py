@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,11 @@ class PredictionFolder:
         numbers = _repeats(list(self._rows))
         self._repeats = {file: numbers[_source(file)] for file in files}
         self._check_masks(files)
-        for part in ("overlays", "pages", *(f"masks/{one}" for one in model.protocol.regions)):
+        for part in (
+            "overlays",
+            "pages",
+            *(f"masks/{region}" for region in model.protocol.regions),
+        ):
             (folder / part).mkdir(parents=True, exist_ok=True)
 
     def draw(self, measured: Measured) -> None:
@@ -46,47 +51,45 @@ class PredictionFolder:
         return f"overlays/{file.stem}.overlay{self._repeats[file]}.jpg"
 
     def _mask(self, file: Path, region: str) -> Path:
-        repeat = self._repeats[file] and f".mask{self._repeats[file]}"
+        repeat = f".mask{self._repeats[file]}" if self._repeats[file] else ""
         return self._folder / "masks" / region / f"{file.stem}{repeat}.png"
 
     def _check_masks(self, files: list[Path]) -> None:
-        """Readers keep their masks under the same names."""
+        """Refuse to overwrite a reader's masks, which go by the same names."""
         for path in (self._mask(file, name) for file in files for name in self._protocol.regions):
             if path.exists() and PREDICTED_KEY.encode() not in path.read_bytes()[:200]:
                 raise BadFileError(path, "a mask that Corvet did not predict. Name another --out")
 
     def _write_mask(self, measured: Measured, region: str, shape: tuple[int, ...]) -> None:
-        outline, mark = measured.prediction.regions.get(region), PngInfo()
+        outline = measured.prediction.regions.get(region)
         mask = filled(np.array(outline), shape) if outline else np.zeros(shape, bool)
+        mark = PngInfo()
         mark.add_text(PREDICTED_KEY, f"Not a reader's. {self._model.notice}".strip())
         image = Image.fromarray(mask.view(np.uint8) * 255)
         image.save(self._mask(measured.file, region), pnginfo=mark, compress_level=1)
 
     def add_row(self, measured: Measured) -> None:
-        prediction = measured.prediction
+        prediction, protocol = measured.prediction, self._protocol
         row: list[object] = [measured.file]
-        for name in self._protocol.indices:
-            values = prediction.indices.get(name), *prediction.intervals.get(name, (None, None))
-            row += [None if value is None else round(value, 4) for value in values]
-        sizes = map(prediction.measurements.get, self._protocol.measurements)
-        row += [None if size is None else round(size, 2) for size in sizes]
-        withheld = [f"{name}:{flag}" for name, own in prediction.withheld.items() for flag in own]
-        row += [" ".join(prediction.flags or prediction.region_flags + withheld)]
+        for name in protocol.indices:
+            interval = prediction.intervals.get(name, (None, None))
+            row += _rounded([prediction.indices.get(name), *interval], 4)
+        row += _rounded(map(prediction.measurements.get, protocol.measurements), 2)
+        withheld = [f"{name}:{flag}" for name, why in prediction.withheld.items() for flag in why]
+        row.append(" ".join(prediction.flags or prediction.region_flags + withheld))
         row.append(prediction.synthetic)
         row.append(self._overlay(measured.file) if measured.was_decoded else None)
-        for name in self._protocol.landmarks:
-            point = prediction.points.get(name)
-            row += [round(value, 2) for value in point] if point else [None, None]
+        for name in protocol.landmarks:
+            row += _rounded(prediction.points.get(name) or (None, None), 2)
         row += [self._name, _source(measured.file), prediction.notice]
-        counted = map(prediction.buchanan.get, self._protocol.in_vertebrae)
-        row += [None if value is None else round(value, 4) for value in counted]
+        row += _rounded(map(prediction.buchanan.get, protocol.in_vertebrae), 4)
         self._rows[_source(measured.file)] = row
 
     def save_table(self) -> None:
         write_table(self._table, self._header(), self._rows.values())
 
     def _earlier_rows(self) -> dict[str, list[object]]:
-        """Other films' results stay, and their order keeps their files' names."""
+        """Read earlier results. Their order is kept, since it numbers files of the same name."""
         if not self._table.exists():
             return {}
         table = read_table(self._table, columns=["file"])
@@ -126,15 +129,20 @@ class PredictionFolder:
         ]
 
 
+def _rounded(values: Iterable[float | None], digits: int) -> list[float | None]:
+    return [None if value is None else round(value, digits) for value in values]
+
+
 def _source(file: Path) -> str:
     return os.path.abspath(file).encode(errors="replace").decode()  # noqa: PTH100 (keeps link names)
 
 
 def _repeats(sources: list[str]) -> dict[str, str]:
-    """Films of one name in different folders must not overwrite each other's files."""
+    """Number films of the same name, so that they do not overwrite each other's files."""
     seen: Counter[str] = Counter()
     numbers = {}
     for source in sources:
-        seen[stem := Path(source).stem.casefold()] += 1
+        stem = Path(source).stem.casefold()
+        seen[stem] += 1
         numbers[source] = str(seen[stem]) if seen[stem] > 1 else ""
     return numbers

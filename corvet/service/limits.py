@@ -12,10 +12,11 @@ class Allowance:
     """A client may use a minute's requests at once, and they come back evenly."""
 
     def __init__(self, a_minute: int) -> None:
-        self._step, self._due = 60 / a_minute, OrderedDict[str, float]()
+        self._step = 60 / a_minute
+        self._due = OrderedDict[str, float]()
 
     def wait(self, client: str) -> float:
-        """0 where the request may go on, or else the seconds until one may."""
+        """Return 0 if the request may go on, or else the seconds until one may."""
         now = time.monotonic()
         due = max(self._due.get(client, now), now) + self._step
         if due - now > 60 + 1e-6:

@@ -22,7 +22,8 @@ class Served(NamedTuple):
 
 class Source:
     def __init__(self, reference: str, root: Path) -> None:
-        self._reference, self._lock = reference.lower(), threading.Lock()
+        self._reference = reference.lower()
+        self._lock = threading.Lock()
         registered = self._reference in ALIASES or reference.isdecimal()
         self._study = Study(root) if registered else None
         self._served: Served | Exception = Served(Model(resolve(reference, root)), None)
@@ -33,7 +34,8 @@ class Source:
     def current(self) -> Served:
         if not remote_address():
             self._follow()
-        if isinstance(served := self._served, Exception):
+        served = self._served  # read once, since another thread may replace it
+        if isinstance(served, Exception):
             raise CorvetError(f"The {self._reference} cannot be loaded. {served}")
         return served
 
@@ -44,7 +46,8 @@ class Source:
 
     def _follow(self) -> None:
         """A new champion that cannot be loaded is an error: the old one may have been recalled."""
-        if not (study := self._study):
+        study = self._study
+        if not study:
             return
         with self._lock:
             version = None

@@ -40,8 +40,10 @@ class Rules:
 
 
 def make_app(source: Source, rules: Rules) -> FastAPI:
-    app, pool = FastAPI(openapi_url=None), ThreadPoolExecutor(WORKERS)
-    allowance, places = Allowance(rules.a_minute), asyncio.Semaphore(MAX_WAITING)
+    app = FastAPI(openapi_url=None)
+    pool = ThreadPoolExecutor(WORKERS)
+    allowance = Allowance(rules.a_minute)
+    places = asyncio.Semaphore(MAX_WAITING)
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -98,7 +100,8 @@ def _answer(source: Source, rules: Rules, path: Path, breed: str, as_page: bool)
     status = 422 if "unreadable" in measured.prediction.flags else 200
     if not as_page:
         return JSONResponse(measured.answer() | {"version": version}, status)
-    pixels, by = measured.pixels, "the starter" if model.notice else "a model folder"
+    pixels = measured.pixels
+    by = "the starter" if model.notice else "a model folder"
     if version:
         by = f"version {version}"
     jpeg = None if pixels is None else overlay(pixels, measured.prediction, model.protocol)
@@ -107,7 +110,7 @@ def _answer(source: Source, rules: Rules, path: Path, breed: str, as_page: bool)
 
 @asynccontextmanager
 async def _upload(request: Request) -> AsyncIterator[tuple[Path, str]]:
-    """The body itself, or the one file of a form; and the breed."""
+    """Save the request's body, or its form's one file, and yield that path and the breed."""
     breed = request.query_params.get("breed", "")
     with tempfile.NamedTemporaryFile() as file:
         try:
@@ -116,10 +119,9 @@ async def _upload(request: Request) -> AsyncIterator[tuple[Path, str]]:
                     async with request.form(max_files=1, max_fields=FIELDS_OF_A_FORM) as form:
                         breed = str(form.get("breed", breed))
                         for part in form.values():
-                            while isinstance(part, UploadFile) and (
-                                chunk := await part.read(1 << 20)
-                            ):
-                                file.write(chunk)
+                            if isinstance(part, UploadFile):
+                                while chunk := await part.read(1 << 20):
+                                    file.write(chunk)
                 else:
                     async for chunk in request.stream():
                         file.write(chunk)
@@ -132,11 +134,11 @@ async def _upload(request: Request) -> AsyncIterator[tuple[Path, str]]:
 
 
 def _refusal(request: Request, rules: Rules, allowance: Allowance) -> Response | None:
-    headers, posting = request.headers, request.method == "POST"
+    headers = request.headers
+    posting = request.method == "POST"
+    given = headers.get("authorization", "").encode()
     wanted = b"Basic " + b64encode(f"{USER}:{rules.password}".encode())
-    if rules.password and not secrets.compare_digest(
-        headers.get("authorization", "").encode(), wanted
-    ):
+    if rules.password and not secrets.compare_digest(given, wanted):
         return _error(401, "Give the password.", {"WWW-Authenticate": 'Basic realm="Corvet"'})
     if posting and headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         return _error(403, "Requests from other sites are refused.")

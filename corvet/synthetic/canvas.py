@@ -29,7 +29,7 @@ class Canvas:
     corner: Floats  # the film's outer top left corner, in vertebrae, after turning
 
     def project(self, points: Floats) -> Floats:
-        """To pixels, with the centre of the top left one at (0, 0)."""
+        """Convert vertebrae to pixels, with the centre of the top left pixel at (0, 0)."""
         return np.asarray((points @ rotation(self.degrees) - self.corner) * self.scale - 0.5)
 
     def halved(self) -> Canvas:
@@ -44,7 +44,7 @@ class Canvas:
         return self.blur(_to_layer(canvas), blur)
 
     def fill_exactly(self, outlines: Iterable[Floats]) -> Layer:
-        """As `fill`, for measured parts: OpenCV's own edges lie half a pixel too far out."""
+        """Fill parts that are measured. OpenCV's own edges lie half a pixel too far out."""
         canvas = np.zeros((self.height, self.width), np.uint8)
         for outline in map(self.project, outlines):
             left, top = np.maximum(outline.min(axis=0).astype(int) - 1, 0)

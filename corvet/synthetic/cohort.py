@@ -31,13 +31,8 @@ def write_cohort(folder: Path, *, count: int, seed: int = 0, first: int = 1) -> 
     drawn = spread(lambda n: _write_dog(folder, names[n], seeds[n]), range(count), "Drawing")
     truth = dict(zip(names, drawn, strict=True))
     write_table(folder / "truth.csv", ["image", "landmark", "x", "y"], _truth_rows(truth))
-    echo_columns = [
-        "image",
-        "vhs",
-        *(field.name for field in fields(Echo)),
-        "enlarged",
-        "synthetic",
-    ]
+    findings = [field.name for field in fields(Echo)]
+    echo_columns = ["image", "vhs", *findings, "enlarged", "synthetic"]
     write_table(folder / "echo.csv", echo_columns, _echo_rows(truth, seeds))
     return truth
 

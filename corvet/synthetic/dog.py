@@ -25,7 +25,7 @@ class Dog:
 
 
 def draw_dog(seed: int) -> Dog:
-    """The head is to the left. The same seed gives the same dog."""
+    """Draw a dog with its head to the left. The same seed gives the same dog."""
     rng = np.random.default_rng(seed)
     anatomy = shape_anatomy(rng)
     film = frame_film(anatomy, rng)

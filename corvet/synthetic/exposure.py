@@ -29,7 +29,7 @@ def _grain(film: Canvas, rng: np.random.Generator) -> Layer:
 
 
 def _tone_curve(rng: np.random.Generator) -> NDArray[np.uint8]:
-    """Nearly straight, with a shoulder that keeps the densest bone from clipping."""
+    """Make a nearly straight curve, with a shoulder that keeps dense bone from clipping."""
     exposed = (np.linspace(0, 1.275, 256) * rng.uniform(0.88, 1.14)) ** rng.uniform(0.9, 1.35)
     black = rng.uniform(2, 22)
     grey: NDArray[np.float64] = black + (255 - black) * exposed / (1 + exposed**6) ** (1 / 6)
@@ -41,6 +41,7 @@ def _stamp(pixels: NDArray[np.uint8], rng: np.random.Generator) -> None:
     height, width = pixels.shape
     font, size = cv2.FONT_HERSHEY_SIMPLEX, width / 1700
     (text_width, text_height), _ = cv2.getTextSize(STAMP, font, size, 1)
-    left, base = (6 if rng.random() < 0.5 else width - text_width - 6), height - 7
+    left = 6 if rng.random() < 0.5 else width - text_width - 6
+    base = height - 7
     pixels[base - text_height - 2 : base + 4, left - 3 : left + text_width + 3] = 0
     cv2.putText(pixels, STAMP, (left, base), font, size, 255, 1, cv2.LINE_AA)

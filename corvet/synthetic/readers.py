@@ -35,11 +35,11 @@ class SimulatedReader:
         protocol = load_protocol("vhs")
         vertebra = protocol.unit(truth)
         # A measuring tool keeps the short axis square to the reader's own long axis.
-        own = protocol.squared(truth + vertebra * self._errors(truth, rng))
+        clicks = protocol.squared(truth + vertebra * self._errors(truth, rng))
         if shown is None:
-            return own
-        close = np.linalg.norm(shown - own, axis=1, keepdims=True) <= self.tolerance * vertebra
-        return np.where(close, shown, own)
+            return clicks
+        close = np.linalg.norm(shown - clicks, axis=1, keepdims=True) <= self.tolerance * vertebra
+        return np.where(close, shown, clicks)
 
     def outline(self, truth: Outline, *, seed: int) -> Outline:
         rng = np.random.default_rng([seed, zlib.crc32(self.name.encode()), len(truth)])

@@ -62,7 +62,7 @@ def _bones(anatomy: Anatomy, rng: np.random.Generator) -> Iterator[tuple[float, 
 def _spinous_process(
     vertebra: Vertebra, height: float, lean: float, rng: np.random.Generator
 ) -> Floats:
-    """Tall at the withers, leaning back as far as T10, and short and forward in the loin."""
+    """Outline a process: tall at the withers, leaning back to T10, short and forward behind."""
     levels = [-2, 0, 1, 3, 7, 9, 11, 13, 16]
     length = np.interp(vertebra.level, levels, [0.5, 1.5, 2.8, 2.9, 2.4, 2, 1.1, 0.8, 1]) * height
     slope = np.interp(vertebra.level, levels, [-80, -88, -84, -80, -66, -60, -88, -104, -104])
@@ -75,7 +75,7 @@ def _spinous_process(
 
 
 def _rib(anatomy: Anatomy, level: int, sweep: float) -> Floats:
-    """From the front of its vertebra, up over its neck and down to its cartilage."""
+    """Trace a rib from the front of its vertebra, up over its neck and down to its cartilage."""
     head = anatomy.spine[level].locate((0.12, -0.2))
     slant = np.interp(level, [1, 3, 6, 9, 13], [-0.6, -0.1, 1.1, 2.7, 3.3]) + sweep
     reach = np.interp(level, [1, 4, 8, 10, 13], [0.8, 0.8, 0.83, 0.78, 0.52])
@@ -93,7 +93,7 @@ def _rib(anatomy: Anatomy, level: int, sweep: float) -> Floats:
 
 
 def _cartilage(anatomy: Anatomy, level: int, rib_end: Floats) -> Floats:
-    """The first nine reach the sternum; the rest join the costal arch."""
+    """Outline a rib's cartilage. The first nine reach the sternum; the rest, the costal arch."""
     x = np.interp(level, [1, 9, 12], [-3.7, 5.9, 9.3])
     end = np.array([x, height_at(anatomy.sternum, x) - 0.15 - 0.45 * max(level - 9, 0)])
     start = rib_end + np.array([-0.03, 0.17])

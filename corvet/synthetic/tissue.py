@@ -27,7 +27,7 @@ def draw_tissue(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Lay
 
 
 def _trunk(anatomy: Anatomy, film: Canvas, rng: np.random.Generator) -> Layer:
-    """Thin at the skin and thickest at mid chest, with a fold where fat meets muscle."""
+    """Draw the trunk, thickest at mid chest, with a fold where fat meets muscle."""
     tuck = rng.uniform(-0.5, 2) * (1 - anatomy.fat)
     skin = film.fill([_outline(anatomy, 0.25 + 1.1 * anatomy.fat, tuck)], blur=0.04)
     muscle = film.fill([_outline(anatomy, 0.1, tuck)], blur=0.07)

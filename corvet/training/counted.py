@@ -16,12 +16,12 @@ from corvet.training.trained import Trained
 from corvet.util.arrays import Floats, Points
 from corvet.util.parallel import in_parallel
 
-MOST_FILMS = 60  # that the readers' habit is taken from
-DOUBT = 2  # films' worth of belief that they put their points on the discs
+MOST_FILMS = 60  # from which the readers' offsets are estimated
+DOUBT = 2  # the prior that readers put their points on the discs weighs as much as this many films
 
 
 def add_counting(job: Job, trained: Trained) -> Counting | None:
-    """None for regions that have too little in common with the starter's to find the spine by."""
+    """Copy the disc finder in. Return None if the regions are too unlike the starter's for it."""
     assert job.starter
     if job.protocol.landmarks:
         line, _ = job.protocol.along_the_spine(trained.template)
@@ -35,7 +35,10 @@ def add_counting(job: Job, trained: Trained) -> Counting | None:
 
 
 def _offsets(job: Job) -> Floats:
-    """Some readers mark the middle of a vertebra's end, and some its corner or the disc."""
+    """Estimate how far from the end discs the readers put the counted line's ends.
+
+    Some mark the middle of a vertebra's end, and some its corner or the disc.
+    """
     assert job.starter
     finder = DiscFinder(open_network(job.starter / DISCS_FILE))
 
@@ -45,26 +48,26 @@ def _offsets(job: Job) -> Floats:
         if not count.clear:
             return None
         moves = (ends - count.ends) @ np.linalg.inv(count.axes(below))
-        moves[:, 0] -= moves[
-            :, 0
-        ].round()  # a line that starts at another disc shows the same habit
+        # A line that starts at another disc has the same offset from that disc.
+        moves[:, 0] -= moves[:, 0].round()
         return np.asarray(moves)
 
-    found = [one for one in in_parallel(offset, job.examples[:MOST_FILMS]) if one is not None]
-    if not found:
+    by_film = in_parallel(offset, job.examples[:MOST_FILMS])
+    offsets = [moves for moves in by_film if moves is not None]
+    if not offsets:
         return np.zeros((2, 2))
-    return np.asarray(np.median(found, axis=0) * len(found) / (len(found) + DOUBT))
+    return np.asarray(np.median(offsets, axis=0) * len(offsets) / (len(offsets) + DOUBT))
 
 
 def _line_beside_regions(job: Job, trained: Trained) -> Points | None:
-    """The starter's line, carried over by the anchors that both models have."""
+    """Carry the starter's counted line over, by the anchors that both models have."""
     card = starter_card(job)
     assert card.counting
-    known = point_names(card.protocol, card.small_regions)
-    own = point_names(job.protocol, trained.small_regions)
-    shared = [name for name in own if name in known]
+    their_names = point_names(card.protocol, card.small_regions)
+    our_names = point_names(job.protocol, trained.small_regions)
+    shared = [name for name in our_names if name in their_names]
     if len(shared) < 3:
         return None
-    theirs = np.array(card.template)[[known.index(name) for name in shared]]
-    ours = trained.template[[own.index(name) for name in shared]]
+    theirs = np.array(card.template)[[their_names.index(name) for name in shared]]
+    ours = trained.template[[our_names.index(name) for name in shared]]
     return spaces.apply(spaces.align(theirs, ours), np.array(card.counting.line))

@@ -17,7 +17,7 @@ from corvet.util.arrays import Floats
 TOLERANCES = {"points": 0.05, "classes": 0.001, "confidence": 0.001, "masks": 0.01}
 TOLERANCES |= {"discs": 0.001, "numbers": 0.001}
 
-ROUNDING = 1e-5  # of an output's largest value; two runtimes differ by less
+ROUNDING = 1e-5  # a share of an output's largest value; two runtimes differ by less
 ROUNDING_TRIALS = 32
 
 
@@ -70,8 +70,8 @@ def check_parity(network: Network, path: Path, batches: Sequence[Floats]) -> Non
     for views in batches:
         wanted, leeways = _answers_and_leeways(network, views)
         outputs = zip(network.answers, exported(views), wanted, leeways, strict=True)
-        for name, found, expected, leeway in outputs:
-            gaps = np.abs(found - expected)
+        for name, actual, expected, leeway in outputs:
+            gaps = np.abs(actual - expected)
             wrong = ~(gaps <= TOLERANCES[name] + leeway)  # a NaN is wrong too
             if wrong.any():
                 raise CorvetError(

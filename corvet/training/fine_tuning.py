@@ -18,7 +18,7 @@ def weights_file(folder: Path, network_file: str) -> Path:
 
 
 def save_weights(network: Network, path: Path) -> None:
-    """Kernels take 16 bits, which halves the file. Batch statistics need their full range."""
+    """Save kernels in 16 bits, which halves the file. Batch statistics keep their full range."""
     state = network.state_dict().items()
     tensors = {k: (v.half() if v.dim() > 1 else v).cpu().contiguous() for k, v in state}
     path.write_bytes(save(tensors))  # `save_file` would let only its owner read it
@@ -37,7 +37,7 @@ def starter_rows(job: Job) -> list[int]:
 
 
 def starter_template(job: Job) -> Points:
-    """The starter's own, so that the network goes on seeing the views that it knows."""
+    """Reuse the starter's template, so that the network still sees the views that it knows."""
     card, size = starter_card(job), job.recipe.size
     resize = spaces.resizing((card.size, card.size), (size, size))
     return spaces.apply(resize, np.array(card.template)[starter_rows(job)])

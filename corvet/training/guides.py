@@ -62,7 +62,7 @@ def stretched(outline: Outline, span: Points, axis: Floats) -> Outline:
     """Move and stretch an outline across `axis`, until it is as wide as `span` and lies on it."""
     across = np.array([-axis[1], axis[0]]) / np.linalg.norm(axis)
     middle = span.mean(axis=0) @ across
-    own = widest_span(outline, axis) @ across
-    scale = np.linalg.norm(span[1] - span[0]) / np.ptp(own)
+    ends = widest_span(outline, axis) @ across
+    scale = np.linalg.norm(span[1] - span[0]) / np.ptp(ends)
     sides = outline @ across
-    return np.asarray(outline + np.outer(middle + scale * (sides - own.mean()) - sides, across))
+    return np.asarray(outline + np.outer(middle + scale * (sides - ends.mean()) - sides, across))

@@ -59,7 +59,7 @@ def tune_process(fabric: Fabric) -> None:
 
 
 def loader_processes(fabric: Fabric, recipe: Recipe) -> int:
-    """On a CPU, they would only take cores from the network."""
+    """Choose how many processes load data. On a CPU, they would only slow the network."""
     if fabric.device.type == "cpu":
         return 0
     return min(12, max(1, (os.process_cpu_count() or 1) // recipe.processes - 1))

@@ -30,4 +30,7 @@ class History(Record):
         """The epochs, with their steps counted from the start of the first part."""
         lengths = {epoch.part: epoch.step for epoch in self.epochs}
         starts = dict(zip(lengths, accumulate(lengths.values(), initial=0), strict=False))
-        return [one.model_copy(update={"step": starts[one.part] + one.step}) for one in self.epochs]
+        return [
+            epoch.model_copy(update={"step": starts[epoch.part] + epoch.step})
+            for epoch in self.epochs
+        ]

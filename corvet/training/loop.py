@@ -42,7 +42,7 @@ class Part:
 
 @dataclass
 class Progress:
-    """With the weights and the optimiser, all that it takes to go on."""
+    """What resuming needs, besides the weights and the optimiser."""
 
     step: int = 0
     losses: list[Tensor] = field(default_factory=list)  # of the epoch under way
@@ -92,13 +92,13 @@ class Trainer:
             if finished or progress.step % part.epoch_steps == 0:
                 self._end_epoch(network, part, progress)
             if self.fabric.is_global_zero and (finished or progress.stopped or checkpoint.due):
-                states = [one.state_dict() for one in stateful]
+                states = [component.state_dict() for component in stateful]
                 checkpoint.save({"states": states, "progress": vars(progress)})
             if progress.stopped:
                 break
         # A cosine that has run its course ends at its best, whatever a few validation images say.
-        back = progress.stopped or self.recipe.schedule == "plateau"
-        kept = progress.best if back and progress.best else network.state_dict()
+        use_best = progress.stopped or self.recipe.schedule == "plateau"
+        kept = progress.best if use_best and progress.best else network.state_dict()
         # Each process has kept its own batch statistics.
         network.load_state_dict(self.fabric.broadcast({k: v.cpu() for k, v in kept.items()}))
         network.eval()
@@ -108,13 +108,14 @@ class Trainer:
         saved = self.fabric.broadcast(checkpoint.load() if self.fabric.is_global_zero else None)
         if saved is None:
             return Progress()
-        for one, state in zip(stateful, saved["states"], strict=True):
-            one.load_state_dict(state)
+        for component, state in zip(stateful, saved["states"], strict=True):
+            component.load_state_dict(state)
         return Progress(**self.fabric.to_device(saved["progress"]))
 
     def _batches(self, part: Part, progress: Progress) -> Iterator[list[Tensor]]:
         """The processes take turns at the samples, so a step sees the same ones on any number."""
-        fabric, last = self.fabric, progress.step if progress.stopped else part.steps
+        fabric = self.fabric
+        last = progress.step if progress.stopped else part.steps
         numbers = range(progress.step * part.batch, last * part.batch)
         workers = loader_processes(fabric, self.recipe) if numbers else 0
         loader = DataLoader(
@@ -137,7 +138,7 @@ class Trainer:
         return track(batches, title, total=part.steps, done=progress.step, note=latest)
 
     def _on_device(self, batch: list[Tensor]) -> list[Tensor]:
-        return [one.to(self.fabric.device, non_blocking=True) for one in batch]
+        return [tensor.to(self.fabric.device, non_blocking=True) for tensor in batch]
 
     def _rate(self, part: Part, progress: Progress) -> float:
         if self.recipe.schedule == "constant":
@@ -151,7 +152,7 @@ class Trainer:
     def _end_epoch(self, network: Learner, part: Part, progress: Progress) -> None:
         first = self.fabric.is_global_zero
         trained = torch.stack(progress.losses).mean().item()
-        # The first process's figures, so that all of them stop together.
+        # All processes use the first one's figures, so that they stop together.
         checked = self._validate(network, part) if first and part.validation else (None, None)
         *losses, shortfall = self.fabric.broadcast((trained, *checked))
         if not all(math.isfinite(loss) for loss in losses if loss is not None):
@@ -177,7 +178,8 @@ class Trainer:
         for start in range(0, len(part.validation), part.batch):
             batch = default_collate(part.validation[start : start + part.batch])
             views, *targets = self._on_device(batch)
-            outputs, measures = network(views), (network.loss, network.shortfall)
+            outputs = network(views)
+            measures = network.loss, network.shortfall
             totals += [measure(outputs, *targets).item() * len(views) for measure in measures]
         network.train()
         loss, shortfall = (totals / len(part.validation)).tolist()
@@ -188,7 +190,9 @@ def plateaus(losses: list[float]) -> int:
     """How often the loss has gone PLATEAU_EPOCHS without a new low."""
     count, waited, lowest = 0, 0, math.inf
     for loss in losses:
-        waited, lowest = (0, loss) if loss < lowest else (waited + 1, lowest)
+        waited = 0 if loss < lowest else waited + 1
+        lowest = min(lowest, loss)
         if waited == PLATEAU_EPOCHS:
-            count, waited = count + 1, 0
+            count += 1
+            waited = 0
     return count

@@ -32,9 +32,9 @@ from corvet.util.progress import track
 ZOOM = Zoom(size=96, scale=2.8, trust=0.7)
 ZOOM_AFTER_FROZEN = ZOOM.model_copy(update={"trust": 0.85})  # its looks are the coarser
 PATCHES_A_VIEW = 6  # a step takes up to this many patches for each view in `batch`
-GUESSES_A_LABEL = 3  # at most, in a round of self-training
+GUESSES_A_LABEL = 3  # the most pseudo-labels for each real one, in a round of self-training
 MASKS_BESIDE_LANDMARKS = 15.0  # a weight; the usual one would leave the landmarks half learnt
-LATER_ROUNDS = 2 / 3  # of the first one's learning rate
+LATER_ROUNDS = 2 / 3  # their share of the first round's learning rate
 
 
 def search_network(recipe: HeatmapRecipe, landmarks: int, regions: int = 0) -> HeatmapNetwork:
@@ -66,8 +66,9 @@ def train_heatmap(job: Job, recipe: HeatmapRecipe, trainer: Trainer) -> Trained:
     networks = {NETWORK_FILE: train_search(job, recipe, trainer, template)}
     zoom = None
     if recipe.zoom:
-        zoom, every = ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM, list(range(len(template)))
-        networks[ZOOM_FILE] = train_zoom(job, recipe, trainer, template, zoom, every)
+        zoom = ZOOM_AFTER_FROZEN if recipe.frozen else ZOOM
+        marks = list(range(len(template)))
+        networks[ZOOM_FILE] = train_zoom(job, recipe, trainer, template, zoom, marks)
     return Trained(networks, template, zoom, guide_regions=job.guides)
 
 
@@ -78,7 +79,8 @@ def train_search(job: Job, recipe: HeatmapRecipe, trainer: Trainer, template: Po
     if job.protocol.landmarks and job.masks:
         network.mask_weight = MASKS_BESIDE_LANDMARKS
     network.to(trainer.fabric.device)
-    count, rounds = len(job.examples), 1 + (recipe.self_training if job.unread else 0)
+    count = len(job.examples)
+    rounds = 1 + recipe.self_training if job.unread else 1
     validation = with_guides(job, job.validation)
     for turn in range(rounds):
         examples = _with_guesses(job, network, template, trainer) if turn else job.examples
@@ -131,14 +133,14 @@ def train_zoom(
         seed=recipe.seed,
         strong=recipe.other_clinics,
     )
-    a_view = min(PATCHES_A_VIEW, 3 * len(marks))
+    per_view = min(PATCHES_A_VIEW, 3 * len(marks))
     part = Part(
         name="zoom",
         samples=patches,
         validation=[patch for example in job.validation for patch in patches.plain(example)],
         steps=math.ceil(recipe.zoom * recipe.steps(count)),
-        epoch_steps=recipe.epoch_steps(count * len(marks) // a_view),
-        batch=recipe.batch * a_view,
+        epoch_steps=recipe.epoch_steps(count * len(marks) // per_view),
+        batch=recipe.batch * per_view,
         learning_rate=rate,
     )
     trainer.fit(network, part)
@@ -148,9 +150,10 @@ def train_zoom(
 def _with_guesses(
     job: Job, network: HeatmapNetwork, template: Points, trainer: Trainer
 ) -> list[Example]:
-    """The labels, and the network's own points on the unread films that it would not refuse."""
+    """Add the network's own points on the unread films that it would not refuse."""
     locator = Locator(Answering(network).look, template, job.recipe)
-    protocol, strict = job.protocol, Calibration(validated=True)
+    protocol = job.protocol
+    strict = Calibration(validated=True)
 
     def guess(image: Path) -> Points | None:
         film = Film(decode(image).pixels)
@@ -161,10 +164,8 @@ def _with_guesses(
 
     unread = track(job.unread, "Looking at unread images", total=len(job.unread))
     # One process guesses for all, since hardware that rounds differently might refuse other films.
-    found = trainer.fabric.broadcast(
-        list(map(guess, unread)) if trainer.fabric.is_global_zero else []
-    )
-    pairs = zip(job.unread, found, strict=True)
+    guessed = list(map(guess, unread)) if trainer.fabric.is_global_zero else []
+    pairs = zip(job.unread, trainer.fabric.broadcast(guessed), strict=True)
     guesses = [Example(image, points) for image, points in pairs if points is not None]
     repeats = max(1, math.ceil(len(guesses) / GUESSES_A_LABEL / len(job.examples)))
     return job.examples * repeats + guesses

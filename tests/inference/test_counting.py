@@ -25,7 +25,8 @@ def straight(*lengths, heat=(0.8,) * 7):
 def test_buchanan_counts_each_vertebra_at_its_own_length():
     count = straight(10, 10, 11, 11, 12, 12)
     lengths = 5, 20, 25.5, 48, 66, 72
-    assert [count.covered_by(one) for one in lengths] == pytest.approx([0.5, 2, 2.5, 4.5, 6, 6.5])
+    covered = [count.covered_by(length) for length in lengths]
+    assert covered == pytest.approx([0.5, 2, 2.5, 4.5, 6, 6.5])
 
 
 def test_a_span_is_the_same_beside_the_spine_and_backwards():

@@ -45,41 +45,45 @@ def test_it_is_small_enough_to_ship():
 def test_drawn_dogs_get_every_index_and_the_right_vertebra(starter):
     errors = []
     for dog in map(draw_dog, range(10)):
-        found = starter.measure(dog.pixels)
-        assert found.indices.keys() == {"vhs", "vlas", "ahvi3", "ahvi"}
-        assert (found.intervals, found.cutoffs_reached) == ({}, {})
-        assert np.array(found.discs) == pytest.approx(dog.discs, abs=length(dog.points[4:]) / 50)
-        assert [found.points["t4_cranial"], found.points["t9_caudal"]] == found.discs[::6]
-        t4 = inside(np.array(found.regions["t4"]), dog.pixels.shape)
+        prediction = starter.measure(dog.pixels)
+        assert prediction.indices.keys() == {"vhs", "vlas", "ahvi3", "ahvi"}
+        assert (prediction.intervals, prediction.cutoffs_reached) == ({}, {})
+        assert np.array(prediction.discs) == pytest.approx(
+            dog.discs, abs=length(dog.points[4:]) / 50
+        )
+        ends = [prediction.points["t4_cranial"], prediction.points["t9_caudal"]]
+        assert ends == prediction.discs[::6]
+        t4 = inside(np.array(prediction.regions["t4"]), dog.pixels.shape)
         assert 2 * (t4 & dog.masks["t4"]).sum() / (t4.sum() + dog.masks["t4"].sum()) > 0.85
         # The front vertebrae are the shorter ones, so an axis covers a little more of them.
-        assert -0.05 < found.buchanan["vhs"] - found.indices["vhs"] < 0.3
-        errors.append(abs(found.indices["vhs"] - vhs_of(dog.points)))
+        assert -0.05 < prediction.buchanan["vhs"] - prediction.indices["vhs"] < 0.3
+        errors.append(abs(prediction.indices["vhs"] - vhs_of(dog.points)))
     assert np.mean(errors) < 0.2
 
 
 def test_real_dogs_of_another_clinic_are_measured_as_their_experts_did(starter, shared):
     for image in sorted((shared / "dogheart" / "Images").iterdir()):
         experts = loadmat(shared / "dogheart" / "Labels" / f"{image.stem}.mat")["VHS"].item()
-        found = starter.measure(decode(image).pixels)
-        assert found.indices["vhs"] == pytest.approx(experts, abs=0.7)
+        prediction = starter.measure(decode(image).pixels)
+        assert prediction.indices["vhs"] == pytest.approx(experts, abs=0.7)
 
 
 def test_what_cannot_be_counted_gets_no_number(starter, shared):
     human = sorted((shared / "chest/test/images").iterdir())[:3]
     human += sorted((shared / "ceph/test1/images").iterdir())[:3]
     for image in (shared / "canine/images/d082.jpg", shared / "dogs/95.png", *human):
-        found = starter.measure(decode(image).pixels)
-        assert (found.indices, found.buchanan, bool(found.flags)) == ({}, {}, True), image
+        prediction = starter.measure(decode(image).pixels)
+        assert (prediction.indices, prediction.buchanan) == ({}, {}), image
+        assert prediction.flags, image
 
 
 def test_a_collimator_over_t9_is_refused_with_the_reason(starter):
     dog = draw_dog(2)
     pixels, (x, y) = dog.pixels.copy(), dog.discs[5].astype(int)
     pixels[: y + 40, x + 8 :] = 0
-    found = starter.measure(pixels)
-    assert (found.indices, found.flags, found.discs) == ({}, ["not_counted"], [])
-    assert "could not be counted" in found.reason
+    prediction = starter.measure(pixels)
+    assert (prediction.indices, prediction.flags, prediction.discs) == ({}, ["not_counted"], [])
+    assert "could not be counted" in prediction.reason
 
 
 def test_an_outline_of_t4_that_does_not_fit_its_discs_gives_no_ahvi(starter):
@@ -88,8 +92,8 @@ def test_an_outline_of_t4_that_does_not_fit_its_discs_gives_no_ahvi(starter):
     assert "ahvi3" in outliner.measure(exam).indices
     discs = exam.count.discs
     exam.count = replace(exam.count, discs=discs[0] + 0.7 * (discs - discs[0]))
-    found = outliner.measure(exam)
-    assert (found.indices, found.flags) == ({}, ["uncertain_region"])
+    prediction = outliner.measure(exam)
+    assert (prediction.indices, prediction.flags) == ({}, ["uncertain_region"])
 
 
 @pytest.mark.parametrize("axis", [0, 1])
@@ -99,8 +103,8 @@ def test_two_films_in_one_image_are_refused(starter, axis, mirrored):
         np.array(Image.fromarray(draw_dog(n).pixels).resize((750, 630))) for n in (1, 5)
     )
     both = np.concatenate([first, second[:, ::-1] if mirrored else second], axis)
-    found = starter.measure(both)
-    assert (found.indices, found.flags) == ({}, ["several_patients"])
+    prediction = starter.measure(both)
+    assert (prediction.indices, prediction.flags) == ({}, ["several_patients"])
 
 
 def test_the_overlay_ticks_each_disc_and_leaves_the_spine_bare(starter, tmp_path):
@@ -123,16 +127,16 @@ def test_the_overlay_ticks_each_disc_and_leaves_the_spine_bare(starter, tmp_path
 
 def test_with_no_study_predict_uses_it_and_every_output_says_so(tmp_path):
     dicom(tmp_path / "film.dcm", draw_dog(1).pixels)
-    said = command("corvet", "predict", "film.dcm", "--out", "out", cwd=tmp_path).stdout
-    assert "by Buchanan's method" in said
-    assert "cutoff" not in said
+    printed = command("corvet", "predict", "film.dcm", "--out", "out", cwd=tmp_path).stdout
+    assert "by Buchanan's method" in printed
+    assert "cutoff" not in printed
     answer = json.loads(command("corvet", "predict", "film.dcm", "--json", cwd=tmp_path).stdout)
     (row,) = csv.DictReader((tmp_path / "out/predictions.csv").read_text("utf-8-sig").splitlines())
     assert float(row["vhs_buchanan"]) == pytest.approx(answer["buchanan"]["vhs"], abs=1e-3)
     assert len(answer["discs"]) == 7
     page = (tmp_path / "out/pages/film.page.html").read_text()
     mask = Image.open(tmp_path / "out/masks/heart/film.png").info["corvet prediction"]
-    for output in (said, answer["notice"], row["notice"], page, mask):
+    for output in (printed, answer["notice"], row["notice"], page, mask):
         assert NOTICE in output
 
 

@@ -50,11 +50,11 @@ def test_a_few_steps_give_a_model_that_counts_as_its_readers_do(examples, tmp_pa
     model = fine_tuned(tmp_path, labels, "heatmap", steps=4)
     assert (model.notice, len(model.parts[0].card.training.starter_films)) == ("", 83)
     for dog in NEW_DOGS:
-        found, vertebra = model.measure(dog.pixels), np.ptp(dog.discs[:, 0]) / 6
-        points, wanted = np.array(list(found.points.values())), on_the_bodies(dog.points)
+        prediction, vertebra = model.measure(dog.pixels), np.ptp(dog.discs[:, 0]) / 6
+        points, wanted = np.array(list(prediction.points.values())), on_the_bodies(dog.points)
         assert points[:2] == pytest.approx(wanted[:2], abs=0.4 * vertebra)
         assert points[4:] == pytest.approx(wanted[4:], abs=0.1 * vertebra)
-        assert np.array(found.discs) == pytest.approx(dog.discs, abs=0.1 * vertebra)
+        assert np.array(prediction.discs) == pytest.approx(dog.discs, abs=0.1 * vertebra)
 
 
 def test_regions_alone_outline_the_counted_vertebra_where_heads_lie_right(outlined, tmp_path):
@@ -62,14 +62,14 @@ def test_regions_alone_outline_the_counted_vertebra_where_heads_lie_right(outlin
     for n, example in enumerate(outlined[:4]):
         image = Image.open(example.image).transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         image.save(path := tmp_path / f"{n}.png")
-        outlines = tuple(one * [-1, 1] + [image.width - 1, 0] for one in example.outlines)
+        outlines = tuple(outline * [-1, 1] + [image.width - 1, 0] for outline in example.outlines)
         mirrored.append(replace(example, image=path, outlines=outlines))
     model = fine_tuned(tmp_path, mirrored, "masks", steps=12)
     for dog in NEW_DOGS:
-        found = model.measure(np.ascontiguousarray(dog.pixels[:, ::-1]))
-        assert ("ahvi3" in found.indices, len(found.discs)) == (True, 7)
+        prediction = model.measure(np.ascontiguousarray(dog.pixels[:, ::-1]))
+        assert ("ahvi3" in prediction.indices, len(prediction.discs)) == (True, 7)
         for name, mask in dog.masks.items():
-            drawn = inside(np.array(found.regions[name]), mask.shape)[:, ::-1]
+            drawn = inside(np.array(prediction.regions[name]), mask.shape)[:, ::-1]
             assert 2 * (drawn & mask).sum() / (drawn.sum() + mask.sum()) > 0.85
 
 
@@ -98,8 +98,8 @@ def test_the_short_axis_comes_from_an_outline_and_still_follows_the_readers(exam
     assert model.parts[0].card.guide_regions == ("heart",)
     shares = []
     for dog in NEW_DOGS:
-        found = model.measure(dog.pixels)
-        assert not found.regions
-        width = np.subtract(found.points["short_caudal"], found.points["short_cranial"])
+        prediction = model.measure(dog.pixels)
+        assert not prediction.regions
+        width = np.subtract(prediction.points["short_caudal"], prediction.points["short_cranial"])
         shares.append(np.linalg.norm(width) / np.linalg.norm(dog.points[3] - dog.points[2]))
     assert np.mean(shares) == pytest.approx(0.9, abs=0.03)

@@ -50,7 +50,7 @@ def test_only_the_first_level_of_a_pretrained_encoder_is_frozen():
     weights = ZoomNetwork(
         LIGHT_ENCODER, pretrained=True, landmarks=1, size=64
     ).pyramid.encoder.named_parameters()
-    learning = {".".join(name.split(".")[:2]) for name, one in weights if one.requires_grad}
+    learning = {".".join(name.split(".")[:2]) for name, tensor in weights if tensor.requires_grad}
     assert learning == {"blocks.2", "blocks.3", "blocks.4"}
 
 
@@ -78,9 +78,9 @@ def test_self_training_learns_from_dogs_and_not_from_what_it_would_refuse(
     train(job_in(tmp_path, examples[:3], extra=extra, zoom=0, self_training=1, **settings))
     guesses = [example for example in rounds[1] if example not in rounds[0]]
     vertebrae = [
-        np.linalg.norm(one.points - truth[one.image], axis=1).mean()
-        / load_protocol("vhs").unit(truth[one.image])
-        for one in guesses
+        np.linalg.norm(guess.points - truth[guess.image], axis=1).mean()
+        / load_protocol("vhs").unit(truth[guess.image])
+        for guess in guesses
     ]
     assert (len(guesses) >= 3, np.median(vertebrae) < 0.5) == (True, True)
     assert ModelCard.load(tmp_path / "model").training.unread[0] == "blank"

@@ -88,7 +88,7 @@ def history(job):
 def weights(job):
     arrays = load(job.folder / "model.onnx").graph.initializer
     return np.concatenate(
-        [numpy_helper.to_array(one).ravel() for one in arrays if "head" in one.name]
+        [numpy_helper.to_array(array).ravel() for array in arrays if "head" in array.name]
     )
 
 
@@ -181,7 +181,9 @@ def test_loader_processes_change_nothing(alone, tmp_path, monkeypatch):
 def test_early_stopping_keeps_the_best_epoch(alone, tmp_path):
     # The same film with its points elsewhere: learning the one unlearns the other.
     first, others = alone.examples[0], alone.examples[1:]
-    contrary = Example(first.image, 2 * np.mean([one.points for one in others], 0) - first.points)
+    contrary = Example(
+        first.image, 2 * np.mean([other.points for other in others], 0) - first.points
+    )
     settings = PLAIN | {"min_steps": 200, "patience": 3, "loss": "mse"}
     job = job_in(
         tmp_path / "a", alone.examples, "rvt", extra={"validation": [contrary]}, **settings

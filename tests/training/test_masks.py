@@ -11,7 +11,7 @@ from corvet.io.images import spaces
 from corvet.io.images.decode import decode
 from corvet.io.images.film import Film
 from corvet.training.data import augment
-from corvet.training.data.anchors import anchored, region_template, small_ones
+from corvet.training.data.anchors import anchored, region_template, which_are_small
 from corvet.training.data.patches import Patches
 from corvet.training.data.samples import Samples
 from corvet.training.history import History
@@ -25,7 +25,7 @@ DRAWN = ellipse([330, 330], [110, 130]), box([260, 130], 50, 30, 10)
 
 
 def test_anchors_are_the_same_however_a_film_lies(outlined):
-    assert small_ones(outlined) == [False, True]
+    assert which_are_small(outlined) == [False, True]
     way = spaces.ORIENTATIONS[3]
     turned = Example(
         outlined[0].image, np.empty((0, 2)), tuple(o @ way for o in outlined[1].outlines)
@@ -51,7 +51,7 @@ def test_a_mask_stays_on_its_region_through_every_transform(tmp_path, monkeypatc
     )
     for view, *_, masks, _ in [
         views.plain(example),
-        *(one[n] for one in (views, patches) for n in range(20)),
+        *(dataset[n] for dataset in (views, patches) for n in range(20)),
     ]:
         shown = cv2.resize(view[0] / 255, masks.shape[1:], interpolation=cv2.INTER_AREA)
         near = cv2.dilate(masks.sum(0).astype(np.float32), np.ones((5, 5))) > 0
@@ -108,6 +108,6 @@ def test_the_papers_preset_trains_a_network_a_region_and_learns_the_heart(outlin
     epochs = History.load(job.folder / "history.json").epochs
     assert [epoch.part for epoch in epochs] == ["heart"] * 5 + ["t4"] * 5
     assert epochs[4].loss < epochs[0].loss
-    found = Model(job.folder).measure(dogs[10].pixels).regions["heart"]
-    mask, wanted = inside(np.array(found), dogs[10].pixels.shape), dogs[10].masks["heart"]
+    outline = Model(job.folder).measure(dogs[10].pixels).regions["heart"]
+    mask, wanted = inside(np.array(outline), dogs[10].pixels.shape), dogs[10].masks["heart"]
     assert 2 * (mask & wanted).sum() / (mask.sum() + wanted.sum()) > 0.3

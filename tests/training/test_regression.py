@@ -31,10 +31,10 @@ def test_the_orthogonal_layer_squares_the_axes_at_any_angle(degrees, seed):
     points[2:] += np.random.default_rng(seed).normal(0, 3, (4, 2))
     points = points @ spaces.turn(degrees)
     batch = geometry.squared(torch.tensor(points)[None], VHS)
-    a, b, c, d, *_ = found = batch[0].numpy()
+    a, b, c, d, *_ = squared = batch[0].numpy()
     assert (b - a) @ (d - c) == pytest.approx(0, abs=1e-5)
-    assert found == pytest.approx(VHS.squared(points), abs=1e-6)
-    assert geometry.main_index(batch, VHS).item() == pytest.approx(VHS.measure(found)["vhs"])
+    assert squared == pytest.approx(VHS.squared(points), abs=1e-6)
+    assert geometry.main_index(batch, VHS).item() == pytest.approx(VHS.measure(squared)["vhs"])
 
 
 def test_soft_classes_agree_with_the_hard_ones():
@@ -78,11 +78,11 @@ def test_rvt_learns_its_films_and_refuses_others(examples, tmp_path):
     train(job_in(tmp_path, examples, "rvt", **settings))
     model = Model(tmp_path / "model")
     for example in examples:
-        found = model.measure(np.array(Image.open(example.image)))
-        a, b, c, d, *_ = points = np.array(list(found.points.values()))
+        prediction = model.measure(np.array(Image.open(example.image)))
+        a, b, c, d, *_ = points = np.array(list(prediction.points.values()))
         assert np.linalg.norm(points - example.points, axis=1).mean() < VHS.unit(example.points)
         assert (b - a) @ (d - c) == pytest.approx(0, abs=0.5)
-        assert "not_recognised" not in found.flags
+        assert "not_recognised" not in prediction.flags
     noise = np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8)
     for pixels in (noise, np.zeros((300, 400), np.uint8)):
         assert model.measure(pixels).flags == ["not_recognised"]
@@ -91,16 +91,20 @@ def test_rvt_learns_its_films_and_refuses_others(examples, tmp_path):
 @pytest.mark.parametrize(("encoder", "loss"), [("googlenet", "classes"), ("pvt_v2_b0", "ce")])
 def test_a_model_of_classes_alone_gives_no_points_and_no_number(examples, tmp_path, encoder, loss):
     train(job_in(tmp_path, examples[:4], "rvt", encoder=encoder, fusion=0, loss=loss, min_steps=2))
-    found = Model(tmp_path / "model").measure(np.array(Image.open(examples[0].image)))
-    assert (found.points, found.indices, found.flags[-1]) == ({}, {}, "classes_only")
-    assert sum(found.classes[name] for name in ("small", "normal", "large")) == pytest.approx(1)
+    prediction = Model(tmp_path / "model").measure(np.array(Image.open(examples[0].image)))
+    assert (prediction.points, prediction.indices, prediction.flags[-1]) == ({}, {}, "classes_only")
+    total = sum(prediction.classes[name] for name in ("small", "normal", "large"))
+    assert total == pytest.approx(1)
 
 
 def test_the_papers_prelabeller_starts_from_one_label(examples, tmp_path):
     train(job_in(tmp_path, examples[:1], "resnet50", encoder="resnet10t", min_steps=2))
     model = Model(tmp_path / "model")
-    own, other = (model.measure(np.array(Image.open(one.image))) for one in examples[:2])
-    assert (own.confidence > 0.9, other.flags, len(other.points)) == (True, ["not_recognised"], 6)
+    familiar, other = (
+        model.measure(np.array(Image.open(example.image))) for example in examples[:2]
+    )
+    assert familiar.confidence > 0.9
+    assert (other.flags, len(other.points)) == (["not_recognised"], 6)
 
 
 def test_without_the_orthogonal_layer_the_points_are_left_as_they_are():

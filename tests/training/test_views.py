@@ -59,14 +59,14 @@ def misses(samples):
 
 def test_in_training_views(example):
     samples = Samples([example], TEMPLATE, size=256, bend=0.022, seed=0)
-    found = misses([samples.plain(example), *(samples[n] for n in range(40))])
-    assert (len(found) > 150, max(found) < 0.3) == (True, True)
+    errors = misses([samples.plain(example), *(samples[n] for n in range(40))])
+    assert (len(errors) > 150, max(errors) < 0.3) == (True, True)
 
 
 def test_in_patches(example):
     patches = Patches([example], TEMPLATE, ZOOM, marks=list(range(6)), bend=0.026, seed=0)
-    found = misses([*patches.plain(example), *(patches[n] for n in range(40))])
-    assert (len(found) >= 46, max(found) < 0.5) == (True, True)
+    errors = misses([*patches.plain(example), *(patches[n] for n in range(40))])
+    assert (len(errors) >= 46, max(errors) < 0.5) == (True, True)
 
 
 def test_in_the_papers_views(example):
@@ -76,8 +76,8 @@ def test_in_the_papers_views(example):
 
 def test_from_a_patch_back_to_the_film(example):
     def network(patches):
-        found = [dot_near(patch[0], spaces.centre(patch[0].shape), 30) for patch in patches]
-        return [np.array([found]), np.ones((1, len(found)))]
+        dots = [dot_near(patch[0], spaces.centre(patch[0].shape), 30) for patch in patches]
+        return [np.array([dots]), np.ones((1, len(dots)))]
 
     film, near = Film(np.array(Image.open(example.image))), example.points + np.array([5, -3])
     moved = Magnifier(network, ZOOM).refine(film, near, spaces.align(near, TEMPLATE))

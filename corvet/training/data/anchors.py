@@ -10,19 +10,19 @@ from corvet.training.data.template import mean_shape
 from corvet.training.job import Example
 from corvet.util.arrays import Floats, Outline, Points
 
-SMALL = 1 / 3  # of the largest region's span
-FILL = 0.8  # of the close view's side that the regions span
+SMALL = 1 / 3  # a region is small under this share of the largest one's span
+FILL = 0.8  # the share of the close view's side that the regions span
 SIDES = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
 REFERENCES = 12  # films that are tried as the one that lies the usual way
 CLEARLY = 0.5  # a film is taken to lie another way only where that halves its misfit
-CORNERS = 96  # at least, so that a long straight edge can bend
+CORNERS = 96  # an outline gets at least this many, so that a long straight edge can bend
 
 
 def span(outline: Outline) -> float:
     return float(np.ptp(outline, axis=0).max())
 
 
-def small_ones(examples: list[Example]) -> list[bool]:
+def which_are_small(examples: list[Example]) -> list[bool]:
     spans = np.array([list(map(span, example.outlines)) for example in examples])
     return list(map(bool, np.median(spans / spans.max(axis=1, keepdims=True), axis=0) < SMALL))
 
@@ -30,16 +30,23 @@ def small_ones(examples: list[Example]) -> list[bool]:
 def anchored(
     examples: list[Example], small: list[bool], *, like: Points | None = None
 ) -> list[Example]:
-    """With anchors after any points, ordered as if each film lay as most do, or as `like` does."""
+    """Append anchors to each example's points.
+
+    They are ordered as if each film lay as most do, or as `like` does.
+    """
     ways = np.array(
-        [[_anchors(one.outlines, small, way) for way in spaces.ORIENTATIONS] for one in examples]
+        [
+            [_anchors(example.outlines, small, way) for way in spaces.ORIENTATIONS]
+            for example in examples
+        ]
     )
     shapes = _normalised(ways)
     if like is None:
-        choices = min((_ways(shapes, one) for one in shapes[:REFERENCES, 0]), key=np.count_nonzero)
-        choices = _ways(shapes, shapes[np.arange(len(shapes)), choices].mean(axis=0))
+        trials = (_best_orientations(shapes, reference) for reference in shapes[:REFERENCES, 0])
+        choices = min(trials, key=np.count_nonzero)
+        choices = _best_orientations(shapes, shapes[np.arange(len(shapes)), choices].mean(axis=0))
     else:
-        choices = _ways(shapes, _normalised(like))
+        choices = _best_orientations(shapes, _normalised(like))
     return [
         replace(
             example,
@@ -51,13 +58,13 @@ def anchored(
 
 
 def region_template(examples: list[Example], size: int) -> Points:
-    """The anchors' mean shape, placed so that the outlines, and not they, fill the view."""
+    """Place the anchors' mean shape so that the outlines fill the view."""
     shape = mean_shape([example.points for example in examples], size)
     drawn = [
-        spaces.apply(spaces.align(one.points, shape), np.concatenate(one.outlines))
-        for one in examples
+        spaces.apply(spaces.align(example.points, shape), np.concatenate(example.outlines))
+        for example in examples
     ]
-    low, high = np.mean([(one.min(axis=0), one.max(axis=0)) for one in drawn], axis=0)
+    low, high = np.mean([(points.min(axis=0), points.max(axis=0)) for points in drawn], axis=0)
     scale = FILL * size / (high - low).max()
     return np.asarray((shape - (low + high) / 2) * scale + spaces.centre((size, size)))
 
@@ -78,7 +85,7 @@ def _normalised(points: Floats) -> Floats:
     return np.asarray(centred / np.linalg.norm(centred, axis=(-2, -1), keepdims=True))
 
 
-def _ways(shapes: Floats, reference: Floats) -> np.ndarray:
+def _best_orientations(shapes: Floats, reference: Floats) -> np.ndarray:
     misfits = np.square(shapes - reference).sum(axis=(2, 3))
     misfits[:, 0] *= CLEARLY
     return np.asarray(misfits.argmin(axis=1))

@@ -34,18 +34,20 @@ def render(
     knots: int,
     strong: bool = False,
 ) -> tuple[Floats, list[Points]]:
-    """A bent and re-exposed view, and where each set of points drawn on the film is in it."""
+    """Bend and re-expose a view. Return it, and where each set of drawn points lies in it."""
     field = smooth_field(random, shape, knots=knots, channels=2)
     field *= np.float32(random.uniform(0, bend * min(shape)))
     view = film.view(matrix, shape, bend=field)
     grey = expose(random, reprocess(random, view) if strong else view)
     if strong:
         grey = degrade(random, grey)
-    return grey, [follow_bend(spaces.apply(matrix, one), field).astype(np.float32) for one in drawn]
+    return grey, [
+        follow_bend(spaces.apply(matrix, points), field).astype(np.float32) for points in drawn
+    ]
 
 
 def mask_targets(outlines: list[Outline], size: int, weights: ArrayLike) -> tuple[Floats, ...]:
-    """What a sample holds for its regions, if it has any."""
+    """Return a sample's masks and their weights, or nothing if it has no regions."""
     if not outlines:
         return ()
     masks = np.array([coverage(outline, size) for outline in outlines], np.float16)
@@ -70,7 +72,7 @@ def follow_bend(points: Points, bend: Floats) -> Points:
 
 
 def expose(random: Generator, view: Pixels) -> Floats:
-    """Another machine's rendering: tone curve, sharpness, uneven exposure and noise."""
+    """Imitate another machine's tone curve, sharpness, uneven exposure and noise."""
     if random.random() < 0.2:
         view = cv2.createCLAHE(random.uniform(1, 3), (4, 4)).apply(view)
     knots = np.cumsum(np.r_[0, np.exp(random.normal(0, 0.3, 4))])
@@ -80,9 +82,8 @@ def expose(random: Generator, view: Pixels) -> Floats:
     if random.random() < 0.4:
         blurred = cv2.GaussianBlur(grey, (0, 0), random.uniform(0.6, 2))
         grey += np.float32(random.uniform(-0.7, 1.2)) * (grey - blurred)
-    grey *= 1 + np.float32(random.uniform(0, 0.15)) * smooth_field(
-        random, view.shape, knots=4, channels=1
-    )
+    unevenness = np.float32(random.uniform(0, 0.15))
+    grey *= 1 + unevenness * smooth_field(random, view.shape, knots=4, channels=1)
     if random.random() < 0.4:
         grey += np.float32(random.uniform(0, 6)) * random.standard_normal(grey.shape, np.float32)
     return np.asarray(grey)
@@ -102,5 +103,5 @@ def cut_off(random: Generator, grey: Floats, points: Points) -> np.ndarray:
     reach = points @ outward
     edge = reach.max() - random.uniform(-0.1, 0.2) * np.ptp(reach)
     rows, columns = np.ogrid[: len(grey), : len(grey)]
-    grey[columns * outward[0] + rows * outward[1] > edge] = 255 * (random.random() < 0.2)
+    grey[columns * outward[0] + rows * outward[1] > edge] = 255 if random.random() < 0.2 else 0
     return np.asarray(reach < edge)

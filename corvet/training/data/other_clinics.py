@@ -10,7 +10,7 @@ BANDS = 5  # of detail, each twice as coarse as the last
 
 
 def reprocess(random: Generator, view: Pixels) -> Pixels:
-    """Makers differ most in how they boost fine detail against the broad shadows."""
+    """Boost fine detail against the broad shadows at random, as makers differ most in that."""
     if random.random() < 0.2:
         return view
     levels: list[np.ndarray] = [view.astype(np.float32)]
@@ -31,7 +31,7 @@ def reprocess(random: Generator, view: Pixels) -> Pixels:
 
 
 def degrade(random: Generator, grey: Floats) -> Floats:
-    """A small copy, as in a report or a web page."""
+    """Sometimes shrink and compress a view, like a copy in a report or on a web page."""
     if random.random() < 0.7:
         return grey
     scale = random.uniform(0.45, 1)
@@ -43,7 +43,7 @@ def degrade(random: Generator, grey: Floats) -> Floats:
 
 
 def superimpose(random: Generator, grey: Floats, other: Pixels) -> None:
-    """Shadows add up on a radiograph, so another view stands in for limbs, folds and bedding."""
+    """Add another view's shadows, which stand in for limbs, skin folds and bedding."""
     grey += np.float32(random.uniform(0.1, 0.35)) * (other - np.float32(other.mean()))
 
 
@@ -53,5 +53,5 @@ def collimate(random: Generator, grey: Floats, anatomy: Points) -> None:
     before, after = random.uniform(0.04, 0.4, (2, 2)) * (high - low).max()
     left, top = (low - before).clip(0).astype(int)
     right, bottom = (high + after).clip(0).astype(int) + 1
-    shade = 255 * (random.random() < 0.15)
+    shade = 255 if random.random() < 0.15 else 0
     grey[:top] = grey[bottom:] = grey[:, :left] = grey[:, right:] = shade

@@ -17,7 +17,7 @@ from corvet.training.loop import Sample
 from corvet.util.arrays import Floats, Points
 from corvet.util.parallel import in_parallel
 
-SHIFT = 0.15  # of a patch: about the most by which the first network misses
+SHIFT = 0.15  # a share of a patch: about the most by which the first network misses
 MOST_BYTES = 2**31  # about a thousand large films; the rest are left out
 NEIGHBOURS = 0.5  # the weight of other landmarks that lie well inside a patch
 
@@ -47,14 +47,17 @@ class Patches(Dataset[Sample]):
         self._marks, self._strong = marks, strong
         self._template, self._zoom, self._bend, self._seed = template, zoom, bend, seed
         # Decoding a film for one patch would take longer than learning from it.
-        self._crops, held = list[Crop](), 0
+        self._crops: list[Crop] = []
+        held = 0
         for crop in in_parallel(self._load, examples):
             self._crops.append(crop)
-            if (held := held + crop.film.nbytes) > MOST_BYTES:
+            held += crop.film.nbytes
+            if held > MOST_BYTES:
                 break
 
     def __getitem__(self, number: int) -> Sample:
-        random, size = np.random.default_rng([self._seed, number, 1]), self._zoom.size
+        random = np.random.default_rng([self._seed, number, 1])
+        size = self._zoom.size
         choice = shuffled(number, len(self._crops) * len(self._marks), self._seed)
         n, landmark = divmod(choice, len(self._marks))
         film, drawn, views = self._crops[n]
@@ -72,18 +75,16 @@ class Patches(Dataset[Sample]):
         return self._sample(grey, drawn, landmark)
 
     def plain(self, example: Example) -> list[Sample]:
-        """Its patches, each set off by a fixed amount, or the middle would always be right."""
-        (film, drawn, views), size = self._load(example), self._zoom.size
+        """Cut an example's patches with fixed offsets, or the middle would always be right."""
+        film, drawn, views = self._load(example)
         random = np.random.default_rng(0)
-        moved = [
-            augment.jitter(random, size, degrees=1, zoom=0, shift=SHIFT / 2) @ v for v in views
-        ]
-        return [
-            self._sample(
-                film.view(view, size), [spaces.apply(view, one) for one in drawn], landmark
-            )
-            for landmark, view in enumerate(moved)
-        ]
+        size = self._zoom.size
+        samples = []
+        for landmark, view in enumerate(views):
+            moved = augment.jitter(random, size, degrees=1, zoom=0, shift=SHIFT / 2) @ view
+            in_patch = [spaces.apply(moved, points) for points in drawn]
+            samples.append(self._sample(film.view(moved, size), in_patch, landmark))
+        return samples
 
     def _sample(self, grey: np.ndarray, drawn: list[Points], landmark: int) -> Sample:
         points, *outlines = drawn
@@ -91,22 +92,18 @@ class Patches(Dataset[Sample]):
         weights = np.float32(NEIGHBOURS) * near
         weights[landmark] = 1
         masks = augment.mask_targets(outlines, len(grey), weights)
-        return (
-            grey[None].astype(np.float32),
-            points.astype(np.float32),
-            weights > 0,
-            weights,
-            *masks,
-        )
+        patch = grey[None].astype(np.float32)
+        return patch, points.astype(np.float32), weights > 0, weights, *masks
 
     def _load(self, example: Example) -> Crop:
         pixels = decode(example.image).pixels
         scale = self._zoom.scale * spaces.zoom(spaces.align(example.points, self._template))
-        reach, marked = self._zoom.size / scale, example.points[self._marks]
+        reach = self._zoom.size / scale
+        marked = example.points[self._marks]
         left, top = (marked.min(axis=0) - reach).clip(0).astype(int)
         right, bottom = (marked.max(axis=0) + reach).astype(int) + 1
-        film, points = Film(pixels[top:bottom, left:right]), example.points - [left, top]
+        film = Film(pixels[top:bottom, left:right])
         film.forget_detail(beyond=scale * 1.2)
-        frame = spaces.align(points, self._template)
-        drawn = [one - [left, top] for one in (marked, *example.outlines)]
+        frame = spaces.align(example.points - [left, top], self._template)
+        drawn = [points - [left, top] for points in (marked, *example.outlines)]
         return Crop(film, drawn, patch_views(drawn[0], frame, self._zoom))

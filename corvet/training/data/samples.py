@@ -20,7 +20,7 @@ KEPT_FILMS = 2500  # under 2 GB at the default size; any more are decoded each t
 
 # Shares of the kinds of view. The rest are close views.
 WHOLE, WRONG = 0.22, 0.10
-CUT = 0.15  # of views of any kind
+CUT = 0.15  # the share of all views that are cut through the anatomy
 
 
 def shuffled(number: int, count: int, seed: int) -> int:
@@ -35,7 +35,7 @@ def _order(count: int, seed: int, epoch: int) -> np.ndarray:
 
 
 def bend_for(labels: int, *, strong: bool = False) -> float:
-    """As a share of the view. With few labels, it stands in for the variety of real patients."""
+    """Choose how far to bend a view, as a share of it. Bends make up for having few patients."""
     return float(np.interp(0 if strong else labels, [5, 100], [0.022, 0.008]))
 
 
@@ -82,22 +82,20 @@ class Samples(Dataset[Sample]):
         if random.random() < 0.3:
             augment.blot(random, grey)
         present = spaces.inside(points, grey.shape) & (not wrong)
-        # Or it would measure a heart that the film cuts short, to where the film ends.
+        # Otherwise the model would measure a heart that is cut off, up to the film's edge.
         if random.random() < CUT:
             present &= augment.cut_off(random, grey, points)
         masks = augment.mask_targets(outlines, self._size, not wrong)
         return grey[None], points, present, np.ones(len(points), np.float32), *masks
 
     def plain(self, example: Example) -> Sample:
-        """Its close view, as measuring would see it."""
+        """Return an example's close view with no augmentation, as measuring would see it."""
         film, close = self._load(example)
         points = spaces.apply(close, example.points).astype(np.float32)
         view = film.view(close, self._size).astype(np.float32)
         outlines = [spaces.apply(close, outline) for outline in example.outlines]
-        present, masks = (
-            spaces.inside(points, view.shape),
-            augment.mask_targets(outlines, len(view), 1),
-        )
+        present = spaces.inside(points, view.shape)
+        masks = augment.mask_targets(outlines, len(view), 1)
         return view[None], points, present, np.ones_like(points[:, 0]), *masks
 
     def _clutter(self, random: Generator, grey: Floats, anatomy: Points) -> None:
@@ -123,9 +121,7 @@ class Samples(Dataset[Sample]):
         return np.asarray(moved @ matrix)
 
     def _load(self, example: Example) -> tuple[Film, Floats]:
-        film, close = (
-            Film(decode(example.image).pixels),
-            spaces.align(example.points, self._template),
-        )
+        film = Film(decode(example.image).pixels)
+        close = spaces.align(example.points, self._template)
         film.forget_detail(beyond=spaces.zoom(close) * 1.2)
         return film, close

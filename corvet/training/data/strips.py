@@ -16,10 +16,8 @@ from corvet.training.loop import Sample
 from corvet.util.arrays import Floats, Points
 from corvet.util.parallel import in_parallel
 
-SHIFT = (
-    2.0,
-    0.6,
-)  # vertebrae, along and across. Its place must say nothing of which disc is which.
+# In vertebrae, along and across. A disc's place in the strip must not give away its number.
+SHIFT = (2.0, 0.6)
 ZOOM = 0.33
 SIGMA = (0.09, 0.14)  # of the target, in vertebrae, along and across
 MARKED = 0.55  # vertebrae past the first and last disc, beyond which discs have no marks
@@ -66,7 +64,7 @@ def _load(example: Example) -> tuple[Film, Points, Floats]:
 
 
 def _misplaced(random: Generator, *, elsewhere: bool) -> Floats:
-    """`elsewhere` is over the ribs, which are as evenly spaced as the discs and are not discs."""
+    """Move a strip at random. `elsewhere` puts it over the ribs, which are spaced like discs."""
     scale = np.exp(random.triangular(-ZOOM, 0, ZOOM) + random.uniform(-0.1, 0.1) * np.array([0, 1]))
     slant = np.array([[1, random.uniform(-0.15, 0.15)], [0, 1]])
     linear = spaces.turn(random.triangular(-14, 0, 14)) @ slant @ np.diag(scale)
@@ -92,7 +90,7 @@ def _hide(random: Generator, grey: Floats, discs: Points) -> np.ndarray:
     grey[hidden] = shade + random.normal(0, random.choice([0, 0, 3, 10]), hidden.sum())
     if random.random() < 0.3:  # strokes, as of a label's writing
         strokes = augment.smooth_field(random, strip.SHAPE, knots=24, channels=1) > 0.7
-        grey[hidden & strokes] = 255 * (shade < 128)
+        grey[hidden & strokes] = 255 if shade < 128 else 0
     return np.asarray(hidden)
 
 
@@ -100,10 +98,8 @@ def _targets(discs: Points, hidden: np.ndarray, *, elsewhere: bool) -> tuple[Flo
     y, x = strip.cell_centres(0)[:, None], strip.cell_centres(1)
     covered = hidden[strip.STRIDE // 2 :: strip.STRIDE, strip.STRIDE // 2 :: strip.STRIDE]
     vertebra = np.linalg.norm(discs[-1] - discs[0]) / (len(discs) - 1)
-    across, down = (
-        (x - discs[:, 0, None, None]) / SIGMA[0],
-        (y - discs[:, 1, None, None]) / SIGMA[1],
-    )
+    across = (x - discs[:, 0, None, None]) / SIGMA[0]
+    down = (y - discs[:, 1, None, None]) / SIGMA[1]
     heat = np.exp(-(across**2 + down**2) / (2 * vertebra**2)).max(axis=0) * ~covered
     # The spine goes on past the marks, near enough straight for numbering its discs.
     reach = strip.BEYOND + 0.5

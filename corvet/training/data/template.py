@@ -5,15 +5,17 @@ import numpy as np
 from corvet.io.images import spaces
 from corvet.util.arrays import Points
 
-FILL = 0.72  # of the view's side that the shape spans; the rest is context
+FILL = 0.72  # the share of the view's side that the shape spans; the rest is context
 
 
 def mean_shape(labels: list[Points], size: int) -> Points:
     """The labels' average in view space, lying as most of the films do."""
     shape = labels[0]
     for _ in range(3):
-        shape = np.mean([spaces.apply(spaces.align(one, shape), one) for one in labels], axis=0)
-    poses = [spaces.align(shape, one) for one in labels]
+        shape = np.mean(
+            [spaces.apply(spaces.align(label, shape), label) for label in labels], axis=0
+        )
+    poses = [spaces.align(shape, label) for label in labels]
     orientations = np.array([spaces.nearest_orientation(pose) for pose in poses])
     kinds, counts = np.unique(orientations, axis=0, return_counts=True)
     usual = (orientations == kinds[counts.argmax()]).all(axis=(1, 2))

@@ -63,7 +63,7 @@ class DiscNetwork(Learner):
 
 
 def _local_contrast(views: Tensor) -> Tensor:
-    """A spine is pale on one film and dark on the next, and brighter behind the shoulder."""
+    """Normalise contrast locally, since a spine's brightness varies by film and along it."""
     detail = views - _blurred(views)
     return detail / (_blurred(detail.square()).sqrt() + 0.1)
 

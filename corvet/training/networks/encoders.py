@@ -36,7 +36,7 @@ def colours(name: str) -> Colours:
 
 
 def pooled_encoder(name: str, *, pretrained: bool, size: int) -> nn.Module:
-    """Takes three channels, and gives one vector an image."""
+    """Build an encoder that takes three channels and gives one vector for each image."""
     if name == GOOGLENET:
         return _googlenet(pretrained=pretrained)
     config = timm.models.get_pretrained_cfg(name)
@@ -47,11 +47,11 @@ def pooled_encoder(name: str, *, pretrained: bool, size: int) -> nn.Module:
 def feature_encoder(
     name: str, strides: tuple[int, ...], *, pretrained: bool, channels: int
 ) -> nn.Module:
-    """Gives a map for each stride, and leaves out the layers past the last."""
-    every = feature_info(_timm(name, pretrained=False, features_only=True)).reduction()
-    if missing := set(strides) - set(every):
+    """Build an encoder that gives a map for each stride, without the layers past the last."""
+    available = feature_info(_timm(name, pretrained=False, features_only=True)).reduction()
+    if missing := set(strides) - set(available):
         raise ValueError(f"it has no feature map of stride {min(missing)}")
-    levels = [every.index(stride) for stride in strides]
+    levels = [available.index(stride) for stride in strides]
     encoder = _timm(
         name, pretrained=pretrained, features_only=True, out_indices=levels, in_chans=channels
     )
@@ -62,7 +62,7 @@ def feature_encoder(
 
 
 def transformer_encoder(name: str, *, pretrained: bool, size: int) -> VisionTransformer:
-    """For images as near to `size` as its patches allow."""
+    """Build a vision transformer for images as near to `size` as its patches allow."""
     with torch.device("meta"):
         shape = _timm(name, pretrained=False)
     if not isinstance(shape, VisionTransformer):

@@ -17,8 +17,8 @@ from corvet.util.progress import track
 
 WIDTH = 96
 DEPTH = 0.75  # share of the blocks that is kept; the last ones cost time and add nothing here
-BATCHES_A_STEP = 4  # of the recipe's, since the head is cheap
-SHOWINGS = 20  # of each encoded view
+BATCHES_A_STEP = 4  # a step takes this many of the recipe's batches, since the head is cheap
+SHOWINGS = 20  # how often each encoded view is learnt from
 MOST_VIEWS = 4000  # 1.6 GB at the default size
 ENCODED_TOGETHER = 4
 
@@ -72,7 +72,7 @@ class FrozenNetwork(HeatmapNetwork):
         return self.head.forward(self._encode(views))
 
     def encoded(self, part: Part, *, seed: int) -> Part:
-        """The same training, for the head alone."""
+        """Encode a part's views, so that it can train the head alone."""
         batch = part.batch * BATCHES_A_STEP
         count = min(MOST_VIEWS, math.ceil(part.steps * batch / SHOWINGS))
         return replace(
@@ -90,7 +90,7 @@ class FrozenNetwork(HeatmapNetwork):
             group = [samples[n] for n in range(start, min(count, start + ENCODED_TOGETHER))]
             views = torch.from_numpy(np.stack([view for view, *_ in group]))
             features = self._encode(views.to(self.centres.device)).half().cpu().numpy()
-            encoded += [(one, *sample[1:]) for one, sample in zip(features, group, strict=True)]
+            encoded += [(maps, *sample[1:]) for maps, sample in zip(features, group, strict=True)]
         return encoded
 
     def _encode(self, views: Tensor) -> Tensor:

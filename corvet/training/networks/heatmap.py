@@ -1,4 +1,4 @@
-"""A heatmap a landmark and a mask a region: their loss, and what they stand for."""
+"""Networks that give a heatmap for each landmark and a mask for each region."""
 
 import math
 
@@ -9,14 +9,14 @@ from torch.nn import functional
 from corvet.training.learner import Learner
 
 STRIDE = 4  # view pixels to a heatmap cell
-MASK_WEIGHT = 50.0  # of the masks' loss to the heatmaps'
+MASK_WEIGHT = 50.0  # the weight of the masks' loss against the heatmaps'
 ANCHOR_SIGMA = 2.0  # an anchor is a vaguer place than a landmark
 
 
 class HeatmapNetwork(Learner):
     """`forward` gives a logit for each cell of each landmark, and then of each region."""
 
-    sigma = 1.0  # of the target, in cells
+    sigma = 1.0  # the width of the target Gaussian, in cells
     radius = 3.5  # of the window round a peak that gives its position and confidence
     mask_weight = MASK_WEIGHT
     centres: Tensor
@@ -76,10 +76,10 @@ def _mask_loss(logits: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
     """Cross-entropy, and Dice so that a small region counts as much as a large one."""
     logits, wanted = resized(logits.contiguous(), wanted.shape[-1]), wanted.float()
     entropy = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
-    found = logits.sigmoid()
+    predicted = logits.sigmoid()
     # Squares, so that a cell which the edge crosses is best given its true share.
-    misses = (found - wanted).square().sum((2, 3))
-    dice = misses / ((found.square() + wanted.square()).sum((2, 3)) + 1)
+    misses = (predicted - wanted).square().sum((2, 3))
+    dice = misses / ((predicted.square() + wanted.square()).sum((2, 3)) + 1)
     return ((entropy.mean((2, 3)) + dice) * weights).sum() / weights.sum().clamp(min=1)
 
 

@@ -42,7 +42,9 @@ class Pyramid(nn.Module):
         self.context = context or nn.Identity()
 
     def forward(self, views: Tensor) -> Tensor:
-        maps = [layer(one) for layer, one in zip(self.lateral, self.encoder(views), strict=True)]
+        maps = [
+            layer(level) for layer, level in zip(self.lateral, self.encoder(views), strict=True)
+        ]
         merged: Tensor = self.blend[-1](self.context(maps[-1]))
         for finer, blend in reversed(list(zip(maps[:-1], self.blend, strict=False))):
             merged = blend(finer + functional.interpolate(merged, finer.shape[2:], mode="bilinear"))
@@ -51,7 +53,7 @@ class Pyramid(nn.Module):
 
 class PyramidNetwork(HeatmapNetwork):
     strides: tuple[int, ...] = (4, 8, 16, 32)
-    keeps_statistics = False  # of its batch norms, which a few small batches would only disturb
+    keeps_statistics = False  # freezes the batch norms, which a few small batches would disturb
 
     def __init__(
         self, encoder: str, *, pretrained: bool, landmarks: int, size: int, regions: int = 0
@@ -70,22 +72,23 @@ class PyramidNetwork(HeatmapNetwork):
 
 
 class ZoomNetwork(PyramidNetwork):
-    """Answers for a patch a landmark, in the landmarks' order. A region goes with its anchor."""
+    """Takes one patch for each landmark, in their order. A region goes with its anchor."""
 
     strides = (4, 8, 16)
     sigma = 1.5
 
     def answer(self, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         kinds = outputs[0].split(self.landmarks, 1)
-        own = torch.cat([kind.flatten(0, 1)[:: self.landmarks + 1] for kind in kinds])
-        return super().answer((own[None],))
+        # Patch n answers only for landmark n.
+        diagonal = torch.cat([kind.flatten(0, 1)[:: self.landmarks + 1] for kind in kinds])
+        return super().answer((diagonal[None],))
 
 
 def freeze_first_level(encoder: nn.Module, size: int) -> None:
-    """Its large maps take a quarter of a step, and pretraining has already taught it edges."""
-    weights = list(encoder.parameters())
+    """Freeze the first level, which costs a quarter of a step and already knows edges."""
+    parameters = list(encoder.parameters())
     with torch.enable_grad():
         first = encoder.eval()(torch.zeros(1, 1, size, size))[0]
-        slopes = torch.autograd.grad(first.sum(), weights, allow_unused=True)
-    for one, slope in zip(weights, slopes, strict=True):
-        one.requires_grad_(slope is None)
+        gradients = torch.autograd.grad(first.sum(), parameters, allow_unused=True)
+    for parameter, gradient in zip(parameters, gradients, strict=True):
+        parameter.requires_grad_(gradient is None)

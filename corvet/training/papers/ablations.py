@@ -55,5 +55,5 @@ GROUPS: dict[str, list[Variant]] = {
 
 
 def variants(groups: tuple[str, ...]) -> list[Variant]:
-    """The whole model, and then those that it is compared with."""
+    """List the whole model, and then the variants that it is compared with."""
     return [RVT, *(variant for group in dict.fromkeys(groups) for variant in GROUPS[group])]

@@ -5,7 +5,10 @@ from torch import Tensor, nn
 
 
 class Familiarity(nn.Module):
-    """A half at `limit` times the distance from the mean that holds nine training images in ten."""
+    """Scores how near an image lies to the training images' mean, from 0 to 1.
+
+    The score is a half at `limit` times the distance that holds nine training images in ten.
+    """
 
     usual: Tensor
 
@@ -30,6 +33,6 @@ class Familiarity(nn.Module):
 
 
 def texture(views: Tensor) -> Tensor:
-    """Fine and coarse contrast. A blank or noisy film can lie near the features' mean, not here."""
+    """Measure fine and coarse contrast, which expose a blank or noisy film where features fail."""
     steps = [(views[..., gap:] - views[..., :-gap]).abs().mean((1, 2, 3)) for gap in (1, 8)]
     return (torch.stack(steps, 1) + 0.1).log()

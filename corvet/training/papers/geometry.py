@@ -13,7 +13,8 @@ def squared(points: Tensor, protocol: Protocol) -> Tensor:
     """The orthogonal layer. A projection, unlike a slope, works at every angle."""
     for rule in protocol.constraints:
         if rule.kind == "right_angle":
-            axis, line = (_vector(points, one, protocol) for one in (rule.to, rule.line))
+            axis = _vector(points, rule.to, protocol)
+            line = _vector(points, rule.line, protocol)
             overlap = (line * axis).sum(1, keepdim=True)
             along = axis * overlap / (axis.square().sum(1, keepdim=True) + TINY)
             shares = [0.0] * len(protocol.landmarks)

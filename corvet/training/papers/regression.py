@@ -33,7 +33,7 @@ class Fusion(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         maps = self.encoder(images)
-        grids = [reduce(one).flatten(1) for reduce, one in zip(self.reduce, maps, strict=True)]
+        grids = [reduce(level).flatten(1) for reduce, level in zip(self.reduce, maps, strict=True)]
         return torch.cat(grids, 1)
 
 
@@ -75,7 +75,8 @@ class RegressionNetwork(Learner):
             return self.head(features.float()), features, texture(views.float())
 
     def loss(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
-        (raw, *_), (points, classes) = outputs, targets
+        raw = outputs[0]
+        points, classes = targets
         if not self.recipe.learns_points:
             return functional.cross_entropy(self._logits(raw), classes)
         squared_error = functional.mse_loss(self._points(raw), points)

@@ -18,7 +18,7 @@ from corvet.training.papers.fixed_views import FixedViews
 from corvet.training.papers.unet import AttentionUnet, Together
 from corvet.training.trained import Trained
 
-EVEN_ALPHA = 0.5  # which is Dice, for a region that `alpha` does not name
+EVEN_ALPHA = 0.5  # gives Dice loss, for a region that `alpha` does not name
 
 
 def _crop(region: int, size: int, example: Example) -> Sample:

@@ -64,7 +64,8 @@ class AttentionUnet(Learner):
         for glimpse, down in zip(self.glimpses, self.down, strict=True):
             image, pooled = functional.avg_pool2d(image, 2), functional.max_pool2d(maps[-1], 2)
             maps.append(down(torch.cat([glimpse(image).relu(), pooled], 1)))
-        features, outputs = self.last(functional.max_pool2d(maps[-1], 2)), []
+        features = self.last(functional.max_pool2d(maps[-1], 2))
+        outputs = []
         for up, skipped in zip(self.up, reversed(maps), strict=True):
             features, logits = up(features, skipped)
             outputs.append(logits)
@@ -72,13 +73,11 @@ class AttentionUnet(Learner):
 
     def loss(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
         wanted = targets[0].float()
-        *inner, last = (
-            1
-            - tversky(
-                one.sigmoid(), functional.adaptive_avg_pool2d(wanted, one.shape[-1]), self.alpha
-            )
-            for one in outputs
-        )
+        losses = []
+        for logits in outputs:
+            target = functional.adaptive_avg_pool2d(wanted, logits.shape[-1])
+            losses.append(1 - tversky(logits.sigmoid(), target, self.alpha))
+        *inner, last = losses
         return last + sum(loss.clamp(min=1e-6) ** FOCUS for loss in inner)
 
     def shortfall(self, outputs: tuple[Tensor, ...], *targets: Tensor) -> Tensor:
@@ -105,8 +104,8 @@ class Together(Network):
         return (torch.cat(outputs, 1),)
 
 
-def tversky(found: Tensor, wanted: Tensor, alpha: float) -> Tensor:
-    """Over the whole batch. `alpha` weighs what is missed, and the rest what is wrongly taken."""
-    hits = (found * wanted).sum()
-    missed, extra = wanted.sum() - hits, found.sum() - hits
+def tversky(predicted: Tensor, wanted: Tensor, alpha: float) -> Tensor:
+    """Compute a batch's Tversky index. `alpha` weighs misses, and 1 - `alpha` false positives."""
+    hits = (predicted * wanted).sum()
+    missed, extra = wanted.sum() - hits, predicted.sum() - hits
     return (hits + 1) / (hits + alpha * missed + (1 - alpha) * extra + 1)

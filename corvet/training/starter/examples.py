@@ -25,7 +25,7 @@ Marks = dict[str, list[Points]]  # each reader's points for each name
 
 
 def real_dogs(films: Path, protocol: Protocol, *, without: Container[str]) -> list[Example]:
-    """`films` holds them under their published names, or under the labels' own."""
+    """Load the labelled films from `films`, by their published names or by the labels' own."""
     marks = _marks()
     columns = ("image", "original", "width", "height")
     sources = read_table(LABELS / "sources.csv", columns=columns)

@@ -10,7 +10,7 @@ from corvet.training.loop import Part, Trainer
 from corvet.training.networks.discs import DiscNetwork
 from corvet.training.trained import Checked
 
-STEPS = 0.3  # for each of the first network's
+STEPS = 0.3  # as a share of the first network's steps
 
 
 def train_discs(job: Job, trainer: Trainer) -> Checked:

@@ -23,7 +23,8 @@ HALVED_FROM = 1000  # values; smaller tensors are not worth a step of their own
 
 def train_starter(job: Job, recipe: HeatmapRecipe) -> Trained:
     """Write the networks, and beside each the weights from which studies go on."""
-    tune_process(fabric := make_fabric(recipe))
+    fabric = make_fabric(recipe)
+    tune_process(fabric)
     torch.manual_seed(recipe.seed)
     trainer = Trainer(fabric, recipe, job.checkpoints, job.fingerprint)
     trained = train_masks(job, recipe, trainer)
