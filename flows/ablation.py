@@ -2,9 +2,8 @@
 
 import json
 import os
-import re
 import subprocess
-import traceback
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from pathlib import Path
@@ -52,7 +51,8 @@ def ablate(study: Study, variants: list[Variant], say: Callable[[str], None]) ->
         settings = file_digest(study.params_file)
         names = [_name(study, labelled, variant) for variant in variants]
         for n, (variant, name) in enumerate(zip(variants, names, strict=True), 1):
-            if (metrics := _metrics(study, name)) is None:
+            metrics = _metrics(study, name)
+            if metrics is None:
                 if file_digest(study.params_file) != settings:
                     raise CorvetError("params.yaml has changed since the start. Run this again.")
                 say(f"{n} of {len(variants)}: {variant.title}")
@@ -62,7 +62,7 @@ def ablate(study: Study, variants: list[Variant], say: Callable[[str], None]) ->
 
 
 def _ensure_git_identity(study: Study) -> None:
-    """An experiment is a commit, and a study works without an author."""
+    """Supply an author if git has none, since an experiment is a commit."""
     for key, value in (("name", "Corvet"), ("email", "corvet@localhost")):
         asked = subprocess.run(
             ["git", "config", f"user.{key}"], cwd=study.root, capture_output=True
@@ -80,7 +80,7 @@ def _recipe(study: Study, variant: Variant) -> Any:
 
 
 def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
-    """The same wherever the figures would be, so that a finished experiment is not run again."""
+    """Name an experiment by all that decides its figures, so that it is never run twice."""
     recipe = _recipe(study, variant)
     scoring = code_digest("corvet.stages.evaluate"), study.params.evaluate.model_dump_json()
     inputs = digest(fingerprint(study, labelled, recipe), file_digest(study.held_out), *scoring)
@@ -90,31 +90,40 @@ def _name(study: Study, labelled: TrainingSet, variant: Variant) -> str:
 
 def _run(study: Study, variant: Variant, name: str, say: Callable[[str], None]) -> None:
     # With params.yaml as it is, DVC keeps a model that the study has trained already.
-    changes = (
-        {} if _recipe(study, variant) == study.params.train else PAPERS_MODEL | variant.changes
-    )
+    is_trained = _recipe(study, variant) == study.params.train
+    changes = {} if is_trained else PAPERS_MODEL | variant.changes
+    # The experiment's copy holds only what git tracks, and these may not be committed yet.
+    needed = [study.lock_file, study.verdict, *study.loss.values()]
+    needed.append(study.root / study.params.protocol)
     try:
         with chdir(study.root), Repo(str(study.root)) as repo:
-            # The copy holds only what git tracks, and these may not be committed yet.
-            needed = [study.lock_file, study.verdict, *study.loss.values()]
-            needed.append(study.root / study.params.protocol)
             repo.scm.add([str(path) for path in needed if path.is_file()])
-            repo.experiments.run(
-                targets=STAGES,
-                single_item=True,
-                params=[f"++train.{key}={json.dumps(value)}" for key, value in changes.items()],
-                name=name,
-                tmp_dir=True,
-            )
     except (DvcException, SCMError) as error:
-        # DVC ignores Ctrl-C while a stage runs, and tells only how the stage exited.
-        if re.search(r"exited with (130|-2)\b", "".join(traceback.format_exception(error))):
-            raise KeyboardInterrupt from None
         say(f"{variant.title} failed: {error}")
+        return
+    if not run_experiment(study.root, name, changes):
+        say(f"{variant.title} failed: DVC gives the reason above.")
+
+
+def run_experiment(root: Path, name: str, changes: dict[str, object]) -> bool:
+    """Run `dvc exp run` with these changes to `train`, and return whether it succeeded.
+
+    DVC ignores Ctrl-C while a stage runs. It gets its own process so that this one still hears it.
+    """
+    command = [sys.executable, "-P", "-m", "dvc", "exp", "run", "--temp", "--name", name]
+    for key, value in changes.items():
+        command += ["--set-param", f"++train.{key}={json.dumps(value)}"]
+    command += ["--single-item", *STAGES]
+    process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
+    try:
+        return process.wait() == 0
+    except KeyboardInterrupt:
+        process.wait()  # Ctrl-C has stopped the stage too, and DVC now removes its copy
+        raise
 
 
 def copy_models(study: Study, results: list[Result], folder: Path) -> None:
-    for name in (one.experiment for one in results if one.metrics):
+    for name in (result.experiment for result in results if result.metrics):
         files = dvc.api.DVCFileSystem(str(study.root), rev=name)
         files.get("models/release/", f"{folder / name}/", recursive=True)
 
