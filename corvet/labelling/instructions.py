@@ -30,6 +30,9 @@ def _in_words(plan: ReadingPlan, need: Need) -> str:
         return f"repeat: read blind if you are {need.only}, and write 2 under session on each row"
     if need.prelabel:
         return "doubtful pre-label: check closely" if need.prelabel.flags else "correct pre-label"
+    if need.owed_by and len(need.owed_by) >= need.reads:
+        readers = " and ".join(sorted(need.owed_by))
+        return f"audit round {plan.standings.round}: read blind, by {readers}"
     text = "read blind, by two readers" if need.reads > 1 else "read blind"
     if barred := sorted(need.barred - {UNNAMED_READER}):
         text += f", unless you are {' or '.join(barred)}"

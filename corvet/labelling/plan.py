@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from corvet.domain.cohort import Cohort
 from corvet.domain.miscount import Miscount
+from corvet.domain.names import UNNAMED_READER
 from corvet.domain.protocol import Kind
 from corvet.domain.read import Read, Reads, moment
 from corvet.inference.prediction import Prediction
@@ -18,7 +19,7 @@ from corvet.labelling.standings import Standing, Standings
 from corvet.stats.draws import hash_draw
 from corvet.study.folder import Study
 
-# "anew" is a first read in this audit round of a film that was read in an earlier one.
+# A film is read "anew" while its label rests on a read from an earlier audit round.
 Reason = Literal["recount", "repeat", "second", "first", "anew", "dispute"]
 
 UNREAD = Standing(None)
@@ -31,6 +32,7 @@ class Need(NamedTuple):
     reason: Reason
     reads: int = 1  # how many more readers should read it
     only: str | None = None  # the one reader who can do it
+    owed_by: frozenset[str] = frozenset()  # readers whose read of an earlier round is in the label
     barred: frozenset[str] = frozenset()  # readers who have seen it already
     prelabel: Prediction | None = None  # None for a blind read
     miscount: Miscount | None = None
@@ -75,7 +77,8 @@ class ReadingPlan:
         if len(standings) >= self._params.gate.min_labels:
             urgent = [*islice(twice, self._params.gate.min_images), *self._to_test]
         begun = (image for image in twice if image in standings)
-        external = (image for image in standings if image not in self._draws)
+        # An external film is read only if its label cannot be used as it is.
+        external = (image for image in self.cohort.labels_of(kind) if image not in self._draws)
         for image in dict.fromkeys(chain(begun, urgent, self._order[kind], external)):
             if need := self._need_to_read(image, kind):
                 yield need
@@ -101,26 +104,29 @@ class ReadingPlan:
         return waited >= timedelta(self._params.review.repeat_after_days)
 
     def _need_to_read(self, image: str, kind: Kind) -> Need | None:
-        standing, twice = self.standings.of[kind].get(image, UNREAD), image in self._twice[kind]
-        labels, must_be_blind = self.cohort.labels, bool(standing.label and standing.label.assisted)
+        standing = self.standings.of[kind].get(image, UNREAD)
+        if standing is UNREAD and image in self.cohort.labels.rejected:
+            return None
         if any(ruling.rejected for ruling in standing.rulings):
             return None
-        if standing is UNREAD and image in labels.rejected:
-            return None
-        # A miscount is settled after one read. Without a second, the audit would never see it.
-        if standing.rulings and not (twice or must_be_blind):
-            return None
-        if twice:
-            done = self._blind_readers(standing)
-        else:
-            done = set() if must_be_blind else standing.first.keys() - self.standings.excluded
-        if (missing := (2 if twice else 1) - len(done)) <= 0:
-            return None
-        reason: Reason = "second" if standing.first else "first"
-        if standing is UNREAD and image in labels.of(kind):
-            reason = "anew"
         barred = frozenset([*standing.first, *(ruling.reader for ruling in standing.rulings)])
-        return Need(image, reason, missing, barred=barred, prelabel=self.prelabel(image, kind))
+        label, owed_by = standing.label or self.cohort.labels.of(kind).get(image), frozenset[str]()
+        reason: Reason = "second" if standing.first else "first"
+        if label and label.oldest_read <= self.standings.round_start:
+            reason, owed_by = "anew", frozenset(label.readers) - barred - {UNNAMED_READER}
+        missing = self._missing_reads(standing, twice=image in self._twice[kind])
+        if not (missing or owed_by):
+            return None
+        prelabel = self.prelabel(image, kind)
+        return Need(image, reason, missing, owed_by=owed_by, barred=barred, prelabel=prelabel)
+
+    def _missing_reads(self, standing: Standing, *, twice: bool) -> int:
+        # A ruling does not end this, or the audit would never see a read that was miscounted.
+        if twice:
+            return max(0, 2 - len(self._blind_readers(standing)))
+        if standing.label and standing.label.assisted:
+            return 1
+        return 0 if standing.rulings or standing.first.keys() - self.standings.excluded else 1
 
     def _blind_readers(self, standing: Standing) -> set[str]:
         readers = {reader for reader, read in standing.first.items() if read.blind}

@@ -42,7 +42,7 @@ class Standings:
         self._protocol, self._checks_counts = study.protocol, checks_counts(study)
         self.excluded = set(map(plain_name, study.params.readers.exclude))
         starts = [audit_round.after_read for audit_round in study.params.agreement.rounds]
-        self.round, self._round_start = len(starts) + 1, max(starts, default=0)
+        self.round, self.round_start = len(starts) + 1, max(starts, default=0)
         self._reads: dict[str, list[Read]] = defaultdict(list)
         self.last_read = 0
         for read in reads:
@@ -89,7 +89,7 @@ class Standings:
         return [other for other in earlier if other.confirmed and other.subject == read.subject]
 
     def _update(self, image: str, labels: dict[Kind, Label | None]) -> None:
-        in_round = [read for read in self._reads[image] if read.number > self._round_start]
+        in_round = [read for read in self._reads[image] if read.number > self.round_start]
         for kind, task in self._tasks.items():
             if reads := [read for read in in_round if read.rejected or task.is_in(read)]:
                 first = [*opinions(reads, task.protocol, first=True), *rejections(reads, "read")]

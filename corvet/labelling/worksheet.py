@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from corvet.io.annotations.long_csv import EARLIER_READ
 from corvet.io.tables import write_table
 from corvet.labelling.instructions import Instruction
 from corvet.labelling.provenance import handout
@@ -43,10 +44,12 @@ def _rows(
     study: Study, todo: list[Instruction], names: Mapping[str, str]
 ) -> Iterator[tuple[object, ...]]:
     for need, text in todo:
-        points = handout(need.prelabel).points if need.prelabel else {}
+        points, shown = {}, "nothing"
         if need.miscount:
             points = {n: (round(x, 2), round(y, 2)) for n, (x, y) in need.miscount.points.items()}
-        shown = "prelabel" if points else "nothing"
+            shown = EARLIER_READ
+        elif need.prelabel:
+            points, shown = handout(need.prelabel).points, "prelabel"
         stored = study.image(need.image).relative_to(study.root).as_posix()
         for landmark in study.protocol.landmarks:
             point = points.get(landmark, (None, None))

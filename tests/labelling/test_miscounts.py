@@ -208,7 +208,7 @@ def test_a_clone_without_the_cache_writes_the_same_labels(miscounted):
 def test_a_withdrawal_leaves_no_count_behind(miscounted):
     study, (read,) = miscounted.study, miscounted.reads()
     with open_store(study) as store:
-        assert store.execute("SELECT read, miscount FROM counts").fetchall() == [(read.id, 5)]
+        assert store.miscounts(CountCheck(study).fingerprint) == {read.id: 5}
     withdraw(study, plan(study, read.image, ""))
     stored = b"".join(path.read_bytes() for path in study.private.glob("store.db*"))
     assert (read.id.encode() in stored, b"rex.png" in stored) == (False, False)

@@ -151,7 +151,8 @@ def test_a_prelabel_is_a_read_only_once_it_is_checked(bench, raw):
     for n in range(3):
         film(raw / f"{n}.png", n)
     labelme(raw / "0.json")
-    set_params(bench.root, prelabel_regions=UNTRAINED | {"preset": "masks"})
+    prelabeller = UNTRAINED | {"preset": "masks"}
+    set_params(bench.root, prelabel_regions=prelabeller, review={"double_share": 0})
     files = sorted(bench.add(raw, split="train").run("prelabel").study.outline_files.iterdir())
     content = json.loads(files[0].read_text())
     assert (len(files), (files[0].parent / content["imagePath"]).exists()) == (2, True)

@@ -54,12 +54,12 @@ def test_a_new_audit_round_gives_spreadsheet_readers_a_worksheet(cli, raw):
     assert "12 to read again in this audit round" in advice
     tasks = in_the_worksheet(sheet)
     assert (list(tasks), len(tasks)) == (in_the_app(cli.root, "ana"), 12)
-    assert all(task.startswith("audit round 2: read blind") for task in tasks.values())
-    # Whoever follows the worksheet gets the new round past its wait.
-    again = [
-        (image, reader, points_with(8 + n / 4 + (reader == "bo") * 0.05 + 0.01))
-        for n, (image, task) in enumerate(tasks.items())
-        for reader in (("ana", "bo") if "two readers" in task else ("ana",))
-    ]
-    cli.add(reads_table(raw / "again.csv", again)).run("agreement", "gate")
+    assert set(tasks.values()) == {"audit round 2: read blind, by ana and bo"}
+    # The label of a film holds both readers' reads, so each owes one until they have made it.
+    for reader, left in (("ana", {"anew": 12}), ("bo", {})):
+        slips = [(-1) ** n * 0.03 if reader == "bo" else 0 for n in range(12)]
+        again = [(i, reader, points_with(8.01 + n / 4 + slips[n])) for n, i in enumerate(tasks)]
+        cli.add(reads_table(raw / f"{reader}.csv", again)).run("agreement", "gate")
+        assert (cli.status()["to_read"], in_the_app(cli.root, reader)) == (left, [])
+        assert len(in_the_app(cli.root, "bo")) == sum(left.values())
     assert json.loads(cli.study.verdict.read_text())["outcome"] == "passed"

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from corvet.domain.cases import training_set
-from corvet.domain.manifest import Manifest
 from corvet.domain.read import Drawing, named
 from corvet.inference.prediction import Prediction
 from corvet.labelling.priority import reading_order
 from corvet.status.guidance import newest_worksheet
+from corvet.study.records import load_cohort
 from support import points_with
 
 
@@ -43,7 +42,7 @@ def test_a_doubted_film_comes_before_those_that_the_model_is_sure_of(two_kinds, 
 
 
 def test_self_training_is_offered_more_only_when_the_unread_images_double(two_kinds):
-    manifest = Manifest.load(two_kinds.study.manifest)
-    images = list(manifest.images)
-    offered = [training_set([], manifest, {}, unread=images[:n]).unread for n in (7, 8, 9)]
+    cohort = load_cohort(two_kinds.study)
+    images = list(cohort.radiographs)
+    offered = [cohort.training_set("points", [], unread=images[:n]).unread for n in (7, 8, 9)]
     assert offered == [[], images[:8], images[:8]]

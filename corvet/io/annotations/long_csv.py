@@ -21,6 +21,8 @@ from corvet.util.arrays import Points
 
 COLUMNS = ("image", "landmark", "x", "y")
 OPTIONAL = ("reader", "shown", "time", "session", "count_confirmed")
+# Under `shown`, on a worksheet's rows to recount. It says nothing of how that read was made.
+EARLIER_READ = "earlier read"
 SESSIONS = "Write 1 for a first read, or 2 for a repeat"
 
 
@@ -128,6 +130,7 @@ def _annotation(rows: list[_Row], region: str, protocol: Protocol) -> Annotation
         rows[0].reader,
         points,
         shown=_shown(rows),
+        shown_inferred=any(name_key(row.shown) == name_key(EARLIER_READ) for row in rows),
         time=_time(rows),
         region=region,
         purpose=purpose,
@@ -183,7 +186,7 @@ def _shown(rows: list[_Row]) -> Shown:
     """Say what the reader was shown. One pre-labelled point makes the read not blind."""
     stated = set()
     for row in rows:
-        value = name_key(row.shown)
+        value = name_key(row.shown).replace(name_key(EARLIER_READ), "prelabel")
         if value not in ("nothing", "prelabel", "unknown") and not is_missing(row.shown):
             problem = f"shown is {quoted(row.shown)} on line {row.line}"
             raise _BadReadError(f"{problem}. Write nothing or prelabel, or leave it blank")

@@ -71,7 +71,8 @@ def to_read(
                 yield need
             continue
         at_work = leased.get(need.image, set()) - need.barred - plan.standings.excluded
-        if person.name not in need.barred and len(at_work) < need.reads:
+        is_wanted = person.name not in need.barred and len(at_work) < need.reads
+        if is_wanted or person.name in need.owed_by:
             yield need
 
 
