@@ -18,8 +18,8 @@ SPECIES = {
 }
 VIEWS: dict[View, str] = {
     "lateral": "lateral laterals laterale lat latero laterolateral ll rl lr llat rlat lld rld",
-    "VD": "vd ventrodorsal ventrodorsale",
-    "DV": "dv dorsoventral dorsoventrale",
+    "VD": "vd ventrodorsal ventrodorsale ventraldorsal",
+    "DV": "dv dorsoventral dorsoventrale dorsalventral",
     "frontal": "ap pa frontal anteroposterior posteroanterior",
     "oblique": "oblique obl rlo llo",
 }
@@ -39,7 +39,7 @@ BODY_PARTS = {
     "femur tibia humerus radius forelimb hindlimb",
 }
 _KNOWN = spelt(" ".join([*VIEWS.values(), *BODY_PARTS.values()]))
-_NOT_THE_CHEST = re.compile(r"\bthoracic (?=spine|vertebra|limb)")
+_NOT_THE_CHEST = re.compile(r"\bthoracic (?=spine|vertebra|limb)|(?<=spine )thoracic")
 _SIDES = {word: side for side, spellings in SIDES.items() for word in spellings.split()}
 
 
@@ -47,8 +47,13 @@ def species_in(text: str) -> set[str]:
     return meanings(words(text), SPECIES)
 
 
+def species_described(text: str) -> set[str]:
+    """In a description of a film, only the plainest words are taken as a species."""
+    return meanings(_terms(text), {"dog": "dog canine", "cat": "cat feline"})
+
+
 def body_parts_in(text: str) -> set[str]:
-    return meanings(_terms(_NOT_THE_CHEST.sub("", " ".join(words(text)))), BODY_PARTS)
+    return meanings(_NOT_THE_CHEST.sub("", " ".join(_terms(text))).split(), BODY_PARTS)
 
 
 def views_in(text: str, *, only_a_view: bool = False) -> set[View]:
@@ -84,7 +89,7 @@ def _terms(text: str) -> list[str]:
     """Words, with "V/D" and "ventro-dorsal" joined up, and "ThoraxVD" taken apart."""
     parts = [
         "".join(letters)
-        for word in words(text)
+        for word in words(re.sub("(?<=[a-z]{3})(?=[A-Z])", " ", text))
         for _, letters in groupby(word, str.isdigit)  # as in "VD2"
     ]
     terms: list[str] = []

@@ -4,10 +4,19 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
+from corvet.domain.particulars import Particulars
 from corvet.domain.radiograph import Radiograph
 from corvet.domain.traits import Side
 from corvet.errors import Cause
-from corvet.util.documents import Record
+from corvet.util.documents import Document, Record
+
+
+class WithdrawnDog(Document):
+    """What tells a withdrawn dog from another that has the same id."""
+
+    id: str  # the pseudonym of the id at its site
+    patient: str  # the dog's own, which differs if it shared the id
+    particulars: Particulars
 
 
 class Withdrawn(Record):
@@ -16,12 +25,14 @@ class Withdrawn(Record):
     images: dict[str, str] = {}  # each one's perceptual hash
     patients: list[str] = []
     requests: list[str] = []  # the images that a person named, and that no run found later
+    dogs: list[WithdrawnDog] = []
 
     def __or__(self, other: Withdrawn) -> Withdrawn:
         return Withdrawn(
             images=dict(sorted((self.images | other.images).items())),
             patients=sorted({*self.patients, *other.patients}),
             requests=sorted({*self.requests, *other.requests}),
+            dogs=list(dict.fromkeys([*self.dogs, *other.dogs])),
         )
 
     def covers(self, film: Radiograph) -> bool:

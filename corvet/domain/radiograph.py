@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
+from corvet.domain.particulars import UNKNOWN, Particulars
 from corvet.domain.traits import Traits
 from corvet.errors import Cause
 from corvet.util.documents import Document
@@ -28,6 +29,7 @@ class Radiograph(Document):
     patient_ids: tuple[str, ...] = ()  # every pseudonym that its tags or a table gave it
     # Where several dogs have one id at a site, each has a pseudonym, which this maps to the id's.
     shared_ids: dict[str, str] = {}
+    particulars: Particulars = Field(UNKNOWN, exclude_if=lambda given: given == UNKNOWN)
     maybe_same: tuple[str, ...] = ()  # films of other patients who may be the same dog
     site: str | None = None
     traits: Traits = Traits()

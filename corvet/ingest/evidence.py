@@ -55,8 +55,8 @@ class Evidence:
         self.origins: dict[str, str] = {}
         for source in self.sources:
             self.origins.setdefault(source.image, source.origin)
-            if own := tags.get(source.mark):
-                self.tags.setdefault(source.image, own)
+            if given := tags.get(source.mark):
+                self.tags.setdefault(source.image, given)
         self.rows: dict[str, list[DescribedRow]] = defaultdict(list)  # that name the film
         for pair in described(store.rows("film", matched=True)):
             if pair.row.image in images:
@@ -65,6 +65,7 @@ class Evidence:
     def name_of(self, image: str) -> str:
         return self.origins.get(image, image)
 
-    def identity(self, image: str) -> str:
-        given = [says.identity for _, says in self.rows.get(image, ()) if says.identity]
-        return given[-1] if given else ""
+    def identities(self, image: str) -> list[tuple[str, str]]:
+        """Each version of a table that gives the film an identity, with the word."""
+        rows = self.rows.get(image, ())
+        return [(f"{r.origin} {r.submission}", says.identity) for r, says in rows if says.identity]

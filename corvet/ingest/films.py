@@ -54,6 +54,15 @@ def load_outcomes(store: Store) -> dict[str, Outcome]:
     return {content: _OUTCOME.validate_json(text) for content, text in store.outcomes().items()}
 
 
+def set_aside_files(store: Store) -> list[tuple[Source, Tags]]:
+    """The files that their tags keep out of the study, with those tags."""
+    tags = {
+        file_mark(content): LeftOut.model_validate_json(text).tags
+        for content, text in store.outcomes_with_cause().items()
+    }
+    return [(source, given) for source in store.sources() if (given := tags.get(source.mark))]
+
+
 class Arrivals:
     def __init__(self, study: Study, store: Store, key: Key, manifest: Manifest) -> None:
         self._study, self._store, self._key = study, store, key

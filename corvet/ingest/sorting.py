@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from corvet.domain.names import plain_name
+from corvet.domain.names import is_id, plain_name
+from corvet.domain.particulars import Particulars
 from corvet.domain.radiograph import Radiograph
 from corvet.domain.traits import Stated, Tags
 from corvet.errors import Note, Problem
@@ -14,9 +15,9 @@ from corvet.ingest.evidence import (
     site_of,
     stated_in,
 )
-from corvet.ingest.films import Arrivals, LeftOut, file_mark
+from corvet.ingest.films import Arrivals, file_mark, set_aside_files
 from corvet.ingest.matching import Matcher, NoMatchError, SetAsideMatchError
-from corvet.io.images.sorting import Sorting, sort_film
+from corvet.io.images.sorting import Sorting, names_a_species, sort_film
 from corvet.study.folder import Study
 from corvet.study.key import Key
 from corvet.study.store import Store
@@ -34,14 +35,13 @@ class Sorter:
         corrections, in_inbox = self._corrections(store), {}
         for file in arrivals.files:
             in_inbox[file_mark(file.content)] = file
-        outcomes = {file_mark(content): outcome for content, outcome in arrivals.outcomes.items()}
+        latest = {source.origin: source for source in store.sources()}
         admitted = []
-        for source in {source.origin: source for source in store.sources()}.values():
-            outcome = outcomes.get(source.mark)
-            if not (isinstance(outcome, LeftOut) and outcome.tags):
+        for source, tags in set_aside_files(store):
+            if source != latest[source.origin]:
                 continue
             site = site_of(self._key, source.site, source.institution)
-            sorting = self._sort(outcome.tags, site, stated_in(corrections[source.mark]))
+            sorting = self._sort(tags, site, stated_in(corrections[source.mark]))
             if source.mark not in in_inbox:
                 if not sorting.cause:
                     reason = "is no longer set aside, but has left the inbox. Add it again"
@@ -54,46 +54,62 @@ class Sorter:
 
     def sort_stored(
         self,
+        store: Store,
         films: dict[str, Radiograph],
         evidence: Evidence,
         patient_rows: dict[str, list[DescribedRow]],
     ) -> dict[str, Radiograph]:
         """Give each stored film its view, and mark those that are not wanted."""
         # The species that a table gives one film holds for its patient's others.
-        species: dict[str, list[DescribedRow]] = defaultdict(list)
+        species = defaultdict(list, {name: [*rows] for name, rows in patient_rows.items()})
         for image, pairs in evidence.rows.items():
             species[films[image].patient] += [pair for pair in pairs if pair.says.stated.species]
+        other_species = self._other_species(store)
         updated = {}
         for image, film in films.items():
-            of_patient = [*patient_rows.get(film.patient, ()), *species[film.patient]]
-            of_patient.sort(key=lambda pair: pair.row.number)
-            of_film = stated_in(evidence.rows.get(image, ()))
-            stated = of_film.model_copy(update={"species": stated_in(of_patient).species})
-            sorting = self._sort(evidence.tags.get(image, Tags()), film.site or "", stated)
-            if image not in evidence.origins and stated == Stated():  # Another copy sorted it.
-                cause = None if self._is_of_a_side(film) else film.set_aside
-                sorting = Sorting(film.traits.view, cause, "was set aside in another copy")
-            traits = film.traits.model_copy(update={"view": sorting.view})
-            side = self._settings.side
-            if sorting.cause:
-                reason = _with_advice(sorting, film.site or "")
-                self.problems.append(Problem(evidence.name_of(image), reason))
-            elif self._settings.require_side and traits.side not in (None, side):
-                sorting = sorting._replace(cause="view")
-                reason = f"set aside, as it is a {traits.view}, and ingest.side requires {side}"
-                self.problems.append(Problem(evidence.name_of(image), reason))
-            updated[image] = film.model_copy(update={"traits": traits, "set_aside": sorting.cause})
+            of_patient = stated_in(sorted(species[film.patient], key=lambda pair: pair.row.number))
+            stated = stated_in(evidence.rows.get(image, ()))
+            stated = stated.model_copy(update={"species": of_patient.species})
+            tags = _with_species(evidence.tags.get(image, Tags()), film, other_species)
+            if image in evidence.origins:
+                sorting = self._sort(tags, film.site or "", stated)
+            else:
+                sorting = self._sort_without_file(film, stated)
+            updated[image] = self._marked(film, sorting, evidence.name_of(image))
         for name in self._settings.ignore_tags_at:
             if self._sites and self._sites.isdisjoint((name, self._key.site(plain_name(name)))):
                 reason = f"ingest.ignore_tags_at names {name!r}, which is the site of no film"
                 self.problems.append(Note(self._params_name, reason))
         return updated
 
-    def _is_of_a_side(self, film: Radiograph) -> bool:
-        """Whether only `require_side` can have set it aside."""
-        return (
-            film.set_aside == "view" and bool(film.traits.side) and self._wanted.view == "lateral"
-        )
+    def _marked(self, film: Radiograph, sorting: Sorting, name: str) -> Radiograph:
+        traits, cause = film.traits.model_copy(update={"view": sorting.view}), sorting.cause
+        side = self._settings.side
+        if cause:
+            self.problems.append(Problem(name, _with_advice(sorting, film.site or "")))
+        elif self._settings.require_side and traits.side not in (None, side):
+            cause = "view"
+            reason = f"set aside, as it is a {traits.view}, and ingest.side requires {side}"
+            self.problems.append(Problem(name, reason))
+        return film.model_copy(update={"traits": traits, "set_aside": cause})
+
+    def _sort_without_file(self, film: Radiograph, stated: Stated) -> Sorting:
+        """Another copy of the study has the tags, so its verdict stands where no table speaks."""
+        stated = stated.over(Stated(view=film.traits.view or ""))
+        sorting, cause = self._sort(Tags(), film.site or "", stated), film.set_aside
+        if cause and not sorting.cause and not dict(stated).get(cause):
+            return Sorting(sorting.view, cause, "was set aside in another copy of the study")
+        return sorting
+
+    def _other_species(self, store: Store) -> dict[str, list[tuple[Particulars, str]]]:
+        """The animals that tags show to be of another species, by the pseudonym of their id."""
+        animals = defaultdict(list)
+        for source, tags in set_aside_files(store):
+            if source.cause == "species" and is_id(name := plain_name(source.patient)):
+                site = site_of(self._key, source.site, source.institution)
+                animal = self._key.particulars(tags), tags.species or tags.breed
+                animals[self._key.patient(site, name)].append(animal)
+        return animals
 
     def _sort(self, tags: Tags, site: str, stated: Stated) -> Sorting:
         self._sites.add(site)
@@ -113,6 +129,17 @@ class Sorter:
                 except NoMatchError:
                     continue  # It names a stored film, or is reported when the rows are matched.
         return corrections
+
+
+def _with_species(
+    tags: Tags, film: Radiograph, other_species: dict[str, list[tuple[Particulars, str]]]
+) -> Tags:
+    """A film whose tags name no species is of the species that its patient's other files name."""
+    for pseudonym in film.patient_ids:
+        for particulars, species in other_species.get(pseudonym, ()):
+            if not (particulars.differs(film.particulars) or names_a_species(tags)):
+                return tags.model_copy(update={"species": species})
+    return tags
 
 
 def _with_advice(sorting: Sorting, site: str) -> str:

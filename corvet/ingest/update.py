@@ -100,11 +100,11 @@ class Ingestion:
         evidence = Evidence(store, self._arrivals.outcomes, films)
         given = GivenIds(key, self._draft(films), evidence, self._study.params.ingest)
         self._tagged_sites = given.tagged_sites
-        identification = Identification(key, store, self._draft(films), evidence, given)
+        identification = Identification(key, self._draft(films), evidence, given)
         identified = identification.identified()
         patient_rows, unmatched = rows_by_patient(key, store, self._draft(identified))
         described, notes = with_traits(key, identified, films, evidence, patient_rows)
-        described = self._sorter.sort_stored(described, evidence, patient_rows)
+        described = self._sorter.sort_stored(store, described, evidence, patient_rows)
         self.problems += identification.notes + unmatched + notes + self._sorter.problems
         return described
 

@@ -53,7 +53,12 @@ def with_traits(
         known_here = rows or any(i in evidence.tags or i in evidence.rows for i in images)
         if not known_here and all(earlier[image].patient == patient for image in images):
             continue
-        traits = {i: _before_visits(key.real_traits(earlier[i]), i, evidence, rows) for i in images}
+        traits = {}
+        for image in images:
+            # A film that has changed hands must not keep the other dog's weight or breed.
+            changed = image in evidence.origins and earlier[image].patient != patient
+            kept = Traits() if changed else key.real_traits(earlier[image])
+            traits[image] = _before_visits(kept, image, evidence, rows)
         for name in CHANGING:
             notes += _give_visits(name, traits, rows)
         for image, real in traits.items():

@@ -49,15 +49,22 @@ class Key:
         """`site` is a pseudonym, or empty."""
         return "p" + self._hash("patient", site, name)
 
-    def particulars(self, tags: Tags, identity: str = "") -> Particulars:
+    def particulars(self, tags: Tags) -> Particulars:
+        given = plain_name(tags.patient)
         name = set(words(tags.name)) - NO_NAME if is_id(plain_name(tags.name)) else set()
-        name -= set(words(tags.patient))  # An anonymiser often writes the id as the name.
+        name -= set(words(given))  # An anonymiser often writes the id as the name.
+        born = str(tags.born or "")
         return Particulars(
-            name=tuple(sorted(self._hash("name", word) for word in name)),
+            id=self.patient("", given) if is_id(given) else "",
+            name=tuple(sorted(self._hash("name", given, word)[:8] for word in name)),
             sex=tags.traits.sex,
-            born=self._hash("born", str(tags.born)) if tags.born else "",
-            identity=self._hash("identity", identity) if identity else "",
+            born=born and self._hash("born", given, born)[:8],
+            year_born=born and self._hash("born", given, born[:4])[:8],
+            animal=self._hash("animal", born, *sorted(name)) if born and name else "",
         )
+
+    def identity(self, table: str, word: str) -> tuple[str, str]:
+        return self._hash("table", table)[:8], self._hash("identity", table, word)[:8]
 
     def shift(self, patient: str) -> int:
         """The days that are added to each of a patient's dates."""

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
-from corvet.domain.particulars import Particulars
 from corvet.domain.read import Read
 from corvet.errors import BadFileError, Note, Problem
 from corvet.study.folder import Study
@@ -71,6 +70,11 @@ class Store:
     def outcomes(self) -> dict[str, str]:
         """What each file decoded to, as JSON, by the file's hash."""
         return dict(self._run("SELECT digest, outcome FROM decoded"))
+
+    def outcomes_with_cause(self) -> dict[str, str]:
+        """The same, of only the files that were left out."""
+        query = "SELECT digest, outcome FROM decoded WHERE json_extract(outcome, '$.cause') NOTNULL"
+        return dict(self._run(query))
 
     def save_outcomes(self, outcomes: Mapping[str, str]) -> None:
         self._run_many("INSERT OR REPLACE INTO decoded VALUES (?, ?)", outcomes.items())
@@ -182,15 +186,6 @@ class Store:
         return [(Problem if refused else Note)(file, reason) for file, reason, refused in rows]
 
     # Withdrawal
-
-    def withdrawn_dogs(self) -> list[tuple[str, str, Particulars]]:
-        """The pseudonym of each one's id, its own pseudonym, and what its tags said."""
-        rows = self._run("SELECT id, patient, particulars FROM withdrawn ORDER BY rowid")
-        return [(shared, own, Particulars.model_validate_json(text)) for shared, own, text in rows]
-
-    def add_withdrawn_dogs(self, dogs: Iterable[tuple[str, str, Particulars]]) -> None:
-        rows = [(shared, own, particulars.model_dump_json()) for shared, own, particulars in dogs]
-        self._run_many("INSERT OR IGNORE INTO withdrawn VALUES (?, ?, ?)", rows)
 
     def forget_images(self, images: Collection[str]) -> None:
         self.forget_miscounts(images)

@@ -35,12 +35,10 @@ CREATE TABLE IF NOT EXISTS offers (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS problems (stage, file, reason, refused);
 -- A cache of each read's count of vertebrae.
 CREATE TABLE IF NOT EXISTS counts (read TEXT PRIMARY KEY, fingerprint, miscount) WITHOUT ROWID;
--- Keyed hashes by which a withdrawn dog is told from another that has the same id.
-CREATE TABLE IF NOT EXISTS withdrawn (id, patient, particulars, UNIQUE (id, patient, particulars));
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-NEWEST_TABLE = "withdrawn"
+NEWEST_TABLE = "counts"
 
 # Raise this when tables are read for more than before, so that the inbox's are read again.
 READER_VERSION = 2

@@ -7,14 +7,12 @@ from itertools import product
 from pathlib import Path
 from typing import get_args
 
-from corvet.domain.manifest import Manifest, Withdrawn, split_groups
+from corvet.domain.manifest import Manifest, Withdrawn, WithdrawnDog, split_groups
 from corvet.domain.names import is_id, plain_name
-from corvet.domain.particulars import Particulars
-from corvet.domain.traits import Tags
 from corvet.errors import CorvetError
 from corvet.ingest.directory import Directory
-from corvet.ingest.evidence import Evidence, site_of
-from corvet.ingest.films import Outcome, file_mark, load_outcomes
+from corvet.ingest.evidence import site_of
+from corvet.ingest.films import set_aside_files
 from corvet.io.image_names import spellings, tidy_path
 from corvet.study.erasure import erase_films
 from corvet.study.folder import Study
@@ -29,7 +27,6 @@ from corvet.withdrawal.records import remove_from_records
 @dataclass
 class Removal:
     gone: Withdrawn
-    dogs: list[tuple[str, str, Particulars]]  # to know them by, among others with their id
     files: list[InboxFile]  # that are of this patient alone
     mixed: list[str]  # inbox files with others in them too
     rows: list[Row]  # that name the patient and no image
@@ -50,10 +47,9 @@ def plan(study: Study, reference: str, site: str) -> Removal:
             for row in (*store.rows("patient", matched=False), *store.rows("exam", matched=False))
             if directory.patient(row.site, row.reference) == patient
         ]
-        outcomes = load_outcomes(store)
-        evidence = Evidence(store, outcomes, stored)
+        names = store.original_names()
         theirs, others = _origins(store, films, rows)
-        aside = _set_aside(key, store, outcomes, evidence, films)
+        aside = _set_aside(key, store, manifest, patient)
         theirs |= {origin for origin, is_theirs in aside.items() if is_theirs}
         files = [file for file in store.inbox() if file.origin in theirs]
     group = next(g for g in split_groups(stored).values() if any(f.id in films for f in g))
@@ -62,24 +58,24 @@ def plan(study: Study, reference: str, site: str) -> Removal:
             images={image: film.perceptual_hash for image, film in films.items()},
             patients=sorted({name for film in films.values() for name in film.patient_ids}),
             requests=list(films),
+            dogs=[
+                WithdrawnDog(id=film.shared_ids.get(p, p), patient=p, particulars=film.particulars)
+                for film in films.values()
+                for p in film.patient_ids
+            ],
         ),
-        dogs=[
-            (film.shared_ids.get(name, name), name, _particulars(key, evidence, image))
-            for image, film in films.items()
-            for name in film.patient_ids
-        ],
         files=[file for file in files if file.origin not in others],
         mixed=sorted({file.inbox_name for file in files if file.origin in others or file.place}),
         rows=rows,
         maybe=[
-            *(f"{evidence.name_of(film.id)} ({film.id})" for film in group if film.id not in films),
+            *(
+                f"{names.get(film.id, film.id)} ({film.id})"
+                for film in group
+                if film.id not in films
+            ),
             *(origin for origin, is_theirs in aside.items() if not is_theirs),
         ],
     )
-
-
-def _particulars(key: Key, evidence: Evidence, image: str) -> Particulars:
-    return key.particulars(evidence.tags.get(image, Tags()), evidence.identity(image))
 
 
 def _origins(store: Store, images: Container[str], rows: list[Row]) -> tuple[set[str], set[str]]:
@@ -94,34 +90,23 @@ def _origins(store: Store, images: Container[str], rows: list[Row]) -> tuple[set
     return theirs, others | store.faulty_origins()  # A row that was refused may be anybody's.
 
 
-def _set_aside(
-    key: Key,
-    store: Store,
-    outcomes: dict[str, Outcome],
-    evidence: Evidence,
-    images: Container[str],
-) -> dict[str, bool]:
+def _set_aside(key: Key, store: Store, manifest: Manifest, patient: str) -> dict[str, bool]:
     """The unstored files that have the patient's id, and whether each is surely theirs."""
-    own: dict[tuple[str, ...], list[Particulars]] = defaultdict(list)
-    others: dict[tuple[str, ...], list[Particulars]] = defaultdict(list)
-    for source in evidence.sources:
-        if is_id(name := plain_name(source.patient)):
-            side = own if source.image in images else others
-            site = site_of(key, source.site, source.institution)
-            side[name, site].append(_particulars(key, evidence, source.image))
-    tags = {file_mark(content): outcome.tags for content, outcome in outcomes.items()}
+    namesakes = defaultdict(list)  # by the pseudonym of an id, with its site and without
+    for film in manifest.stored.values():
+        for pseudonym in {*film.patient_ids, *film.shared_ids.values(), film.particulars.id}:
+            namesakes[pseudonym].append(film)
     verdicts = {}
-    for source in store.sources():
-        name, site = plain_name(source.patient), site_of(key, source.site, source.institution)
-        fitting = [pair for pair in own if pair[0] == name and (pair[1] == site or not site)]
-        if source.image or not fitting:
+    for source, tags in set_aside_files(store):
+        if not is_id(name := plain_name(source.patient)):
             continue
-        seen = key.particulars(tags.get(source.mark) or Tags())
-        theirs = [particulars for pair in fitting for particulars in own[pair]]
-        if not all(map(seen.differs, theirs)):
-            has_rival = not all(map(seen.differs, others.get((name, site), ())))
-            is_sure = any(map(seen.agrees, theirs)) or (name, site) in own
-            verdicts[source.origin] = is_sure and not has_rival
+        site, seen = site_of(key, source.site, source.institution), key.particulars(tags)
+        fits = [f for f in namesakes[key.patient(site, name)] if not seen.differs(f.particulars)]
+        if theirs := [film for film in fits if film.patient == patient]:
+            same_site = any((film.site or "") == site for film in theirs)
+            agrees = any(seen.agrees(film.particulars) for film in theirs)
+            is_alone = len(theirs) == len(fits) and source.cause != "species"
+            verdicts[source.origin] = is_alone and (same_site or agrees)
     return verdicts
 
 
@@ -162,7 +147,6 @@ def withdraw(study: Study, removal: Removal) -> None:
     for file in removal.files:
         file.path(study).unlink(missing_ok=True)
     with open_store(study) as store:
-        store.add_withdrawn_dogs(removal.dogs)
         erase_films(study, store, images)
         store.forget_files(removal.files, removal.rows)
         store.compact()

@@ -11,6 +11,9 @@ from corvet.audit.loose_ratings import load_ratings
 from corvet.audit.of_study import study_audit
 from corvet.audit.verdict import Verdict
 from corvet.domain.label import Labels
+from corvet.domain.read import named_outlines
+from corvet.inference.outliner import Outliner
+from corvet.inference.prediction import Prediction
 from support import UNTRAINED, box, ellipse, film, first_reads, inside, picture, set_params
 
 SHAPE = (96, 128)
@@ -147,7 +150,11 @@ def test_readers_on_different_vertebrae_dispute_though_their_index_agrees(bench,
     ] * 2
 
 
-def test_a_prelabel_is_a_read_only_once_it_is_checked(bench, raw):
+def test_a_prelabel_is_a_read_only_once_it_is_checked(bench, raw, monkeypatch):
+    # An untrained model outlines nothing, and such a film would be read blind.
+    drawn = {"heart": ellipse([60, 60], [25, 20], 12), "t4": box([40, 15], 12, 6)}
+    proposal = Prediction(regions=named_outlines(drawn))
+    monkeypatch.setattr(Outliner, "measure", lambda *_, **__: proposal)
     for n in range(3):
         film(raw / f"{n}.png", n)
     labelme(raw / "0.json")

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corvet.domain.anatomy import body_parts_in, projection, species_in, views_in
+from corvet.domain.anatomy import body_parts_in, projection, species_described, species_in, views_in
 from corvet.domain.breeds import breed_of
 from corvet.domain.protocol import Wanted
 from corvet.domain.traits import Stated, Tags, View
@@ -86,6 +86,10 @@ def species_of_breed(text: str) -> set[str]:
     return species_in(text) & {"dog", "cat"}
 
 
+def names_a_species(tags: Tags) -> bool:
+    return any(named for _, named in _species(NOTHING_STATED, tags))
+
+
 def _species(stated: Stated, tags: Tags) -> Evidence:
     for text in filter(None, (stated.species, tags.species)):
         named = species_in(text)
@@ -93,6 +97,8 @@ def _species(stated: Stated, tags: Tags) -> Evidence:
         if dicom_codes.is_listed(text, dicom_codes.SPECIES):
             yield text, {"other"}
     yield tags.breed, species_of_breed(tags.breed)
+    for text in (tags.description, tags.protocol_name, tags.study_description):
+        yield text, species_described(text)
 
 
 def _body_parts(stated: Stated, tags: Tags) -> Evidence:
