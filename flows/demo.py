@@ -40,7 +40,8 @@ def run_demo(root: Path, say: Callable[[str], None]) -> Study:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise CorvetError(f"{root} is not empty. Name a new folder for the demo.")
     os.environ.pop("MLFLOW_TRACKING_URI", None)  # a team's registry is no place for it
-    study, source = _quick_study(root), root / "synthetic"
+    study = _quick_study(root)
+    source = root / "synthetic"
     say(f"Drawing {DOGS} synthetic dogs")
     truth = write_cohort(source, count=DOGS)
     write_cohort(source / "new", count=NEW_DOGS, seed=1)
@@ -58,7 +59,8 @@ def run_demo(root: Path, say: Callable[[str], None]) -> Study:
 
 
 def _quick_study(root: Path) -> Study:
-    study, yaml = create_study(root), YAML()
+    study = create_study(root)
+    yaml = YAML()
     params = yaml.load(study.params_file)
     for section, settings in QUICK.items():
         params[section].update(settings)
@@ -67,7 +69,7 @@ def _quick_study(root: Path) -> Study:
 
 
 def _tasks(study: Study) -> dict[str, Points | None]:
-    """What the worksheet shows a reader for each file: a pre-label, or nothing."""
+    """Read what the worksheet shows a reader for each file: a pre-label, or nothing."""
     sheet = newest_worksheet(study)
     if sheet is None:
         return {}
@@ -103,9 +105,10 @@ def _add(study: Study, *paths: Path, reader: str | None = None, split: Split | N
 
 
 def _outline(study: Study, source: Path, names: list[str]) -> None:
-    """As labelme would save them. The second reader draws enough for an audit."""
+    """Add outlines as labelme saves them. The second reader draws enough for an audit."""
     for reader, films in zip(READERS, (names, names[:OUTLINED_TWICE]), strict=True):
-        (folder := source / f"outlines-{reader.name}").mkdir()
+        folder = source / f"outlines-{reader.name}"
+        folder.mkdir()
         for seed, name in enumerate(films):
             drawn = {}
             for region in study.protocol.regions:

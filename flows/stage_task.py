@@ -38,7 +38,7 @@ def _is_transient(task: object, run: object, state: State[Any]) -> bool:
     retry_condition_fn=_is_transient,
 )
 def stage(folder: Path, name: str) -> bool:
-    """Whether the stage was out of date, and so ran."""
+    """Run the stage if it is out of date, and return whether it ran."""
     return reproduce(folder, name, single_item=True)
 
 
@@ -67,7 +67,7 @@ def reproduce(folder: Path, name: str, *, single_item: bool) -> bool:
         failure = last_failure(Study(folder))
         if failure and (failure.stage == name or not single_item):
             # The stage has said why on standard error. That may name files, so Prefect is not told.
-            kind = TransientError if failure.passing else CorvetError
+            kind = TransientError if failure.transient else CorvetError
             raise kind(f"The run stopped at {failure.stage}.") from None
         kind = TransientError if isinstance(error, LockError) else CorvetError
         raise kind(f"DVC could not run {name}: {error.__cause__ or error}") from None
@@ -110,6 +110,7 @@ def _git_lists_lock(study: Study, option: str) -> bool:
 
 def _put_corvet_on_path() -> None:
     """Stages must run this installation's `corvet`, whether or not it is activated."""
-    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
+    scripts = sysconfig.get_path("scripts")
+    path = os.environ.get("PATH", "")
     if not path.startswith(scripts + os.pathsep):
         os.environ["PATH"] = scripts + os.pathsep + path

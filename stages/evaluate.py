@@ -25,21 +25,26 @@ def run(study: Study) -> str:
     write_report(study, released)
     synthetic = released.parts[0].evaluation.synthetic
     write_metrics(study, "metrics", {"synthetic": synthetic, **release_metrics(study.release)})
-    return "\n".join(f"{line}{' (synthetic)' * synthetic}" for line in _summary(released))
+    mark = " (synthetic)" if synthetic else ""
+    return "\n".join(line + mark for line in _summary(released))
 
 
 def _summary(released: Release) -> Iterator[str]:
     for _, card, evaluation, _ in released.parts:
-        title, cohort = card.protocol.main.title, evaluation.headline
-        if (error := evaluation.metrics().get(f"{cohort}_mae")) is None:
+        title, split = card.protocol.main.title, evaluation.headline
+        if (error := evaluation.metrics().get(f"{split}_mae")) is None:
             yield f"no held-out image was given a value of {title}"
         else:
-            yield f"{title} is off by {card.protocol.text(error)} on average on {cohort} images"
+            yield f"{title} is off by {card.protocol.text(error)} on average on {split} images"
+    if not released.diagnosis:
+        return
     indices = {name: i for part in released.parts for name, i in part.card.protocol.indices.items()}
-    for split, echoed in released.diagnosis.cohorts.items() if released.diagnosis else ():
+    for split, echoed in released.diagnosis.cohorts.items():
         endpoint, results = next(iter(echoed.endpoints.items()))
         areas = [
-            f"{i.title} {a.auc:.2f}" for n, i in indices.items() if (a := results.scores[n].auc)
+            f"{index.title} {area.auc:.2f}"
+            for name, index in indices.items()
+            if (area := results.scores[name].auc)
         ]
-        found = ", ".join(areas) or "too few cases"
-        yield f"AUC against echo ({endpoint}) on {echoed.patients} {split} patients: {found}"
+        listed = ", ".join(areas) or "too few cases"
+        yield f"AUC against echo ({endpoint}) on {echoed.patients} {split} patients: {listed}"

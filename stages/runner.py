@@ -23,9 +23,8 @@ def run_stage(study: Study, name: str) -> None:
             record_failure(study, name, "interrupted. `corvet run` goes on from there")
             raise
         except Exception as error:
-            record_failure(
-                study, name, str(error) or type(error).__name__, passing=_may_pass(error)
-            )
+            message = str(error) or type(error).__name__
+            record_failure(study, name, message, transient=_is_transient(error))
             if isinstance(error, OSError | sqlite3.OperationalError):
                 raise CorvetError(f"{name} failed: {error}. Mend that and run again.") from None
             raise
@@ -34,7 +33,7 @@ def run_stage(study: Study, name: str) -> None:
         sys.stderr.write(f"{name}: {summary}\n")
 
 
-def _may_pass(error: Exception) -> bool:
+def _is_transient(error: Exception) -> bool:
     return (
         isinstance(error, TransientError | ConnectionError | TimeoutError)
         or getattr(error, "errno", None) == errno.ESTALE

@@ -10,7 +10,8 @@ from corvet.training.in_study import fingerprint, learn
 
 
 def run(study: Study, kind: Kind = "points") -> str:
-    labelled, recipe = TrainingSet.load(study.training[kind]), study.params.recipe(kind)
+    labelled = TrainingSet.load(study.training[kind])
+    recipe = study.params.recipe(kind)
     folder = study.trained_model[kind]
     if labelled.labels:
         from corvet.registry.epochs import live_run  # MLflow is slow to load
@@ -20,7 +21,9 @@ def run(study: Study, kind: Kind = "points") -> str:
     else:
         mark_skipped(folder)
     history = History.load(folder / HISTORY_FILE)
-    rows = [(one.part, one.step, one.loss, one.validation_loss) for one in history.in_a_row()]
+    rows = [
+        (epoch.part, epoch.step, epoch.loss, epoch.validation_loss) for epoch in history.in_a_row()
+    ]
     write_table(study.loss[kind], ("part", "step", "loss", "validation_loss"), rows)
     done = f"{history.steps} steps on {len(labelled.labels)} images"
     return done if rows else f"skipped until enough images have {kind}"

@@ -21,13 +21,11 @@ def excluded_readers(study: Study, reads: list[Read]) -> dict[str, str]:
 
 def study_audit(study: Study) -> Audits:
     reads = Reads.load(study.reads).reads
-    protocol = study.protocol
     excluded = excluded_readers(study, reads)
     starts = [audit_round.after_read for audit_round in study.params.agreement.rounds]
-    kinds = [kind for kind in protocol.kinds if any(getattr(read, kind) for read in reads)]
-    return Audits(
-        kinds={
-            kind: audit(reads, protocol.only(kind), round_starts=starts, excluded=excluded)
-            for kind in kinds
-        }
-    )
+    kinds = {
+        task.kind: audit(reads, task.protocol, round_starts=starts, excluded=excluded)
+        for task in study.tasks
+        if any(map(task.is_in, reads))
+    }
+    return Audits(kinds=kinds)

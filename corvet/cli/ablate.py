@@ -49,12 +49,12 @@ def command(folder: Path, groups: tuple[str, ...], out: Path | None, as_json: bo
 
 
 def _show(results: list[Result]) -> None:
-    found = {key for result in results for key in result.metrics or {}}
+    keys = {key for result in results for key in result.metrics or {}}
     columns = {
         f"{cohort} {name}": (key, style)
         for cohort in ("val", "test")
         for name, style in FIGURES.items()
-        if (key := f"{cohort}_benchmark_{name.lower()}") in found
+        if (key := f"{cohort}_benchmark_{name.lower()}") in keys
     }
     rows = [
         [title, *(figure((metrics or {}).get(key), style) for key, style in columns.values())]

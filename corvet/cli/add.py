@@ -32,5 +32,7 @@ def command(
     reader = plain_name(reader or "") or None
     counts = add(Study(folder), list(paths), reader=reader, site=plain_name(site), split=split)
     given = ", ".join(f"{count} as {name}" for name, count in counts.items() if name)
-    files = f"{counts.total()} file{'s' * (counts.total() != 1)}"
-    click.echo(f"Added {files}{f' ({given})' * bool(given)}. `corvet run` takes them in.")
+    files = "1 file" if counts.total() == 1 else f"{counts.total()} files"
+    if given:
+        files += f" ({given})"
+    click.echo(f"Added {files}. `corvet run` takes them in.")

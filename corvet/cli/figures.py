@@ -22,7 +22,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    # Folded, since a number that is cut short reads as another number.
+    # Cells are folded, since a number that is cut short reads as another number.
     table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))  # Text is never taken for markup

@@ -26,8 +26,12 @@ class Commands(click.Group):
         except CorvetError as error:
             raise click.ClickException(str(error)) from None
         except ModuleNotFoundError as error:
-            alone = ctx.invoked_subcommand in ("agreement", "roc") and error.name != "filelock"
-            extra = "ray" if error.name == "ray" else "stats" if alone else "study"
+            if error.name == "ray":
+                extra = "ray"
+            elif ctx.invoked_subcommand in ("agreement", "roc") and error.name != "filelock":
+                extra = "stats"
+            else:
+                extra = "study"
             raise click.ClickException(
                 f"This needs {error.name}, which measuring does not. "
                 f"Install Corvet again with its extra [{extra}]."
@@ -55,7 +59,7 @@ def main(context: click.Context, folder: Path) -> None:
 
     A research tool, not a diagnostic device.
     """
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to look for them reads every package
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them reads every package
     context.obj = folder
 
 

@@ -37,7 +37,7 @@ def command(folder: Path, references: tuple[str, ...], out: Path | None, as_json
     if len(references) > 2 or (out and len(references) != 1):
         raise click.UsageError("Name two versions to compare them, or one to use --out.")
     study = Study(folder)
-    versions = [require_version(study, one.lower()) for one in references] or all_versions(study)
+    versions = [require_version(study, name.lower()) for name in references] or all_versions(study)
     if out:
         from corvet.registry.documents import copy_out
 
@@ -47,7 +47,7 @@ def command(folder: Path, references: tuple[str, ...], out: Path | None, as_json
     elif references:
         _show(study, versions, as_json=as_json)
     elif as_json:
-        click.echo(json.dumps({"versions": [one._asdict() for one in versions]}, indent=2))
+        click.echo(json.dumps({"versions": [v._asdict() for v in versions]}, indent=2))
     elif versions:
         rows = [(v.number, _title(v), *(v.tags.get(key, "") for key in LISTED)) for v in versions]
         show_table(
@@ -58,7 +58,8 @@ def command(folder: Path, references: tuple[str, ...], out: Path | None, as_json
 
 
 def _title(version: Version) -> str:
-    return " ".join([*version.aliases, *["synthetic"] * (version.tags["synthetic"] == "true")])
+    marks = ["synthetic"] if version.tags["synthetic"] == "true" else []
+    return " ".join([*version.aliases, *marks])
 
 
 def _show(study: Study, versions: list[Version], *, as_json: bool) -> None:
@@ -66,29 +67,28 @@ def _show(study: Study, versions: list[Version], *, as_json: bool) -> None:
     from corvet.evaluation.results import release_metrics
     from corvet.registry.versions import version_folder
 
-    folders = [version_folder(study, one) for one in versions]
+    folders = [version_folder(study, version) for version in versions]
     metrics = list(map(release_metrics, folders))
     paired = list(contests(study, *folders).values()) if folders[1:] else []
     if as_json:
-        each = [v._asdict() | {"metrics": m} for v, m in zip(versions, metrics, strict=True)]
-        content = {"versions": each, "paired": [one.model_dump() for one in paired]}
+        listed = [v._asdict() | {"metrics": m} for v, m in zip(versions, metrics, strict=True)]
+        content = {"versions": listed, "paired": [contest.model_dump() for contest in paired]}
         click.echo(json.dumps(content, indent=2))
         return
-    tags = sorted(
-        {key for one in versions for key in one.tags if not key.startswith(("mlf", "dec"))}
-    )
+    tags = {key for version in versions for key in version.tags}
+    shown = sorted(key for key in tags if not key.startswith(("mlf", "dec")))
     names = dict.fromkeys(
-        n for own in metrics for n in own if "test_" in n and "benchmark" not in n
+        name for table in metrics for name in table if "test_" in name and "benchmark" not in name
     )
-    rows = [[key, *(one.tags.get(key, "") for one in versions)] for key in tags]
-    rows += [[name, *(figure(own.get(name), ".4g") for own in metrics)] for name in names]
+    rows = [[key, *(version.tags.get(key, "") for version in versions)] for key in shown]
+    rows += [[name, *(figure(table.get(name), ".4g") for table in metrics)] for name in names]
     show_table(["", *(f"Version {v.number} {_title(v)}" for v in versions)], rows)
-    for one in paired:
-        if one.errors and one.difference:
+    for contest in paired:
+        if contest.errors and contest.difference:
             click.echo(
-                f"{one.index}, on the {one.patients} test patients that neither learnt from: "
-                f"off by {' and '.join(map(figure, one.errors))}. The first minus the second is "
-                f"{interval(*one.difference)} (90%, paired bootstrap)."
+                f"{contest.index}, on the {contest.patients} test patients that neither learnt "
+                f"from: off by {' and '.join(map(figure, contest.errors))}. The first minus the "
+                f"second is {interval(*contest.difference)} (90%, paired bootstrap)."
             )
         else:
-            click.echo(f"{one.index}: no labelled test patient is new to both.")
+            click.echo(f"{contest.index}: no labelled test patient is new to both.")

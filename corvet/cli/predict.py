@@ -52,13 +52,14 @@ def command(
     from corvet.util.parallel import WORKERS
 
     reference = reference or usual_model(folder)
-    source, files = resolve(reference, folder), find_images(paths)
+    source = resolve(reference, folder)
+    files = find_images(paths)
     model = Model(source, threads=max(1, WORKERS // len(files)))
-    saved = entry = None
+    saved = scorer_table = None
     if scorer:
         from corvet.reports.scorer import ScorerTable
 
-        entry = ScorerTable(scorer, files, model.protocol)
+        scorer_table = ScorerTable(scorer, files, model.protocol)
     if out:
         from corvet.reports.predictions import PredictionFolder
 
@@ -68,17 +69,18 @@ def command(
         measured = measure_file(model, file, ignore_tags=ignore_tags, breed=breed)
         if saved:
             saved.draw(measured)
-        return replace(measured, pixels=None)  # they need not travel
+        return replace(measured, pixels=None)  # a worker need not send the pixels back
 
-    tables, unreadable = [table for table in (saved, entry) if table], []
+    tables = [table for table in (saved, scorer_table) if table]
+    unreadable = []
     for measured in anywhere(work, files):
-        said = "; ".join(statements(measured, model))
+        line = "; ".join(statements(measured, model))
         if measured.prediction.synthetic:
-            said += " [synthetic]"
+            line += " [synthetic]"
         if model.notice:
-            said += f" [{model.notice}]"
+            line += f" [{model.notice}]"
         answer = {"file": str(measured.file)} | measured.answer()
-        click.echo(json.dumps(answer) if as_json else f"{measured.file}: {said}")
+        click.echo(json.dumps(answer) if as_json else f"{measured.file}: {line}")
         for table in tables:
             table.add_row(measured)
         if "unreadable" in measured.prediction.flags:
@@ -87,7 +89,9 @@ def command(
         table.save_table()
     if out:
         click.echo(f"Look at each film's page in {out / 'pages'}.", err=True)
-    if entry and entry.guessed:
-        click.echo(f"{scorer} holds a guess for {entry.guessed} images with no number.", err=True)
+    if scorer_table and scorer_table.guessed:
+        click.echo(
+            f"{scorer} holds a guess for {scorer_table.guessed} images with no number.", err=True
+        )
     if unreadable:
         raise click.ClickException("\n".join(unreadable))

@@ -31,12 +31,13 @@ def command(
     from corvet.study.folder import Study
 
     study = Study(folder)
-    found = review(study, reference.lower(), outdated=why_outdated(study))
-    for check in found.checks:
+    reviewed = review(study, reference.lower(), outdated=why_outdated(study))
+    for check in reviewed.checks:
         outcome = "pass" if check.passed else "waived" if check.name in waive else "FAIL"
         click.echo(f"{outcome:<7}{check.name:<18}{check.detail}")
     if dry_run:
-        raise SystemExit(bool(set(found.failed) - set(waive)))
-    promote(study, found, waive=set(waive), reason=reason, approver=approver)
-    click.echo(f"Version {found.version.number} is the champion{' (synthetic)' * found.synthetic}.")
+        raise SystemExit(bool(set(reviewed.failed) - set(waive)))
+    promote(study, reviewed, waive=set(waive), reason=reason, approver=approver)
+    mark = " (synthetic)" if reviewed.synthetic else ""
+    click.echo(f"Version {reviewed.version.number} is the champion{mark}.")
     click.echo("`corvet predict` and `corvet serve` now measure with it.")

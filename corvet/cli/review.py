@@ -54,7 +54,8 @@ def command(
     people = admit(desk.study, names, list(judges), renew=new_links)
     server = Server(desk, people, Listener(host, port, tls))
     for person, link in server.links.items():
-        click.echo(f"{person.name}{' (adjudicator)' * person.adjudicates}: {link}")
+        role = " (adjudicator)" if person.adjudicates else ""
+        click.echo(f"{person.name}{role}: {link}")
     click.echo("Give each person their own link. `corvet run` takes their work in. Ctrl-C stops.")
     if len(people) == 1 and sys.stdout.isatty():
         server.open_browser(link)

@@ -40,8 +40,10 @@ def command(
 
     if worker_dir and not pool:
         raise click.UsageError("--worker-dir goes with --pool.")
-    (study := Study(folder)).check()
-    name, zone = study.params.registry.name, timezone or get_localzone_name() or "UTC"
+    study = Study(folder)
+    study.check()
+    name = study.params.registry.name
+    zone = timezone or get_localzone_name() or "UTC"
     with prefect_server(study, port=None if pool else port, share=False) as address:
         from corvet.flows.schedule import hand_to_pool, run_here, timetable
 

@@ -42,13 +42,15 @@ def command(
     from corvet.util.listening import Listener
 
     reference = reference or usual_model(folder)
-    source, listener = Source(reference, folder), Listener(host, port, tls)
+    source = Source(reference, folder)
+    listener = Listener(host, port, tls)
     click.echo(f"Serving {reference} at {listener.address}")
     if notice := source.current().model.notice:
         click.echo(notice)
     if not (password := os.environ.get("CORVET_PASSWORD")) and not listener.is_local:
         import secrets
 
-        click.echo(f"User {USER}, password {(password := secrets.token_urlsafe(18))}")
+        password = secrets.token_urlsafe(18)
+        click.echo(f"User {USER}, password {password}")
     with suppress(KeyboardInterrupt):
         listener.run(make_app(source, Rules(max_mb * 1_000_000, rate, password, ignore_tags)))

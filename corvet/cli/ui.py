@@ -34,6 +34,7 @@ def command(folder: Path, prefect_port: int, mlflow_port: int) -> None:
         credentials = running_credentials(study)
         click.echo(f"Prefect: {runs}{f' (password {credentials.password})' if credentials else ''}")
         click.echo(f"MLflow: {models}\nCtrl-C stops.")
-        for address in (runs, models) if sys.stdout.isatty() else ():
-            webbrowser.open(address)
+        if sys.stdout.isatty():
+            webbrowser.open(runs)
+            webbrowser.open(models)
         signal.pause()

@@ -10,7 +10,7 @@ Shown = Literal["nothing", "prelabel", "unknown"]
 # A repeat measures a reader against themselves, and an adjudication settles a dispute.
 Purpose = Literal["read", "repeat", "adjudication"]
 
-# A list, since free text could name a patient.
+# The reasons are fixed, since free text could name a patient.
 Rejection = Literal[
     "wrong_view", "wrong_species", "cut_off", "poor_position", "poor_exposure", "obscured", "other"
 ]
@@ -25,7 +25,7 @@ class Annotation:
     points: Points
     shown: Shown = "unknown"
     time: str | None = None  # ISO 8601, where the file states one
-    region: str = ""  # which `points` outline, if any
+    region: str = ""  # the region that `points` outline, if any
     shape: tuple[int, ...] | None = None  # of the image that they were drawn on
     purpose: Purpose = "read"
     untouched: bool = False  # a pre-label that was accepted as it was
@@ -36,7 +36,7 @@ class Annotation:
 
 @dataclass
 class AnnotationFile:
-    """A fault in one read costs that read alone; a fault in the whole file is a BadFileError."""
+    """A file's reads. A faulty read is left out, and a faulty file raises BadFileError."""
 
     annotations: list[Annotation] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)  # why a read was left out, and the fix

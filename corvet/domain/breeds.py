@@ -1,4 +1,4 @@
-"""Which breed a tag or a cell names. Only those in breeds.txt are ever shared."""
+"""Recognise the breed that a tag or a cell names. Only those in breeds.txt are ever shared."""
 
 from functools import cache
 from pathlib import Path
@@ -20,13 +20,14 @@ MIXED = {
 
 
 def breed_of(text: str) -> str | None:
-    """The longest name that fits, so that a French bulldog is no bulldog. Two make a cross."""
+    """Take the longest name that fits, so a French bulldog is no bulldog. Two make a cross."""
     if is_unstated(text):
         return None
-    own = words(text)
-    name = _longest_in(spaced := f" {' '.join(own)} ")
+    terms = words(text)
+    spaced = f" {' '.join(terms)} "
+    name = _longest_in(spaced)
     second = _longest_in(spaced.replace(f" {name} ", " | "))
-    if MIXED.intersection(own) or (second and _breeds()[second] != _breeds()[name]):
+    if MIXED.intersection(terms) or (second and _breeds()[second] != _breeds()[name]):
         return "mixed"
     return _breeds().get(name, "other")
 

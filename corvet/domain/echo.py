@@ -11,7 +11,10 @@ class Finding(Document):
     breed: str | None = None
 
     def reaches(self, endpoint: dict[EchoValue, float]) -> bool | None:
-        """None unless all its values are known, or negative cases would be the easier to keep."""
+        """Tell whether the endpoint is met, or return None if any of its values is unknown.
+
+        One low value could settle a negative, but negatives would then be kept more often.
+        """
         if not endpoint.keys() <= self.values.keys():
             return None
         return all(self.values[name] >= least for name, least in endpoint.items())

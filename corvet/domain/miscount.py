@@ -6,7 +6,7 @@ from corvet.domain.protocol import COUNTED, Protocol
 from corvet.domain.read import NamedPoints, Read, in_order
 from corvet.util.documents import Document
 
-# By the number of each miscounted read, the whole vertebrae that its line spans.
+# Maps each miscounted read's number to the whole vertebrae that its line spans.
 type Spans = Mapping[int, int]
 
 
@@ -28,14 +28,14 @@ def spanning(vertebrae: int) -> str:
 def unconfirmed(
     latest: list[Read], spans: Spans, confirmations: list[Read], protocol: Protocol
 ) -> list[Miscount]:
-    """Of one image's reads. A confirmation covers every reader who made the same count."""
-    own = {read.reader: read for read in latest}
-    # It lapses once its own reader changes their count.
+    """List one image's miscounts. A confirmation clears every reader who made the same count."""
+    by_reader = {read.reader: read for read in latest}
+    # A confirmation lapses once its reader changes their count.
     upheld = [
         confirmation
         for confirmation in confirmations
-        if confirmation.reader in own
-        and is_confirmed(own[confirmation.reader], [confirmation], protocol)
+        if confirmation.reader in by_reader
+        and is_confirmed(by_reader[confirmation.reader], [confirmation], protocol)
     ]
     return [
         Miscount(
@@ -47,7 +47,7 @@ def unconfirmed(
 
 
 def is_confirmed(read: Read, confirmations: Iterable[Read], protocol: Protocol) -> bool:
-    """Whether one of them has a line of this read's length, to half a vertebra."""
+    """Tell whether a confirmation's line is as long as this read's, to half a vertebra."""
     length = line_length(read, protocol)
     return any(
         abs(line_length(confirmation, protocol) - length) < length / COUNTED / 2
@@ -56,6 +56,6 @@ def is_confirmed(read: Read, confirmations: Iterable[Read], protocol: Protocol) 
 
 
 def line_length(read: Read, protocol: Protocol) -> float:
-    """In pixels."""
+    """Measure the read's line along the spine, in pixels."""
     assert protocol.spine
     return protocol.length(in_order(read.points, protocol), (protocol.spine.line,))

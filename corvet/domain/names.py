@@ -3,18 +3,18 @@
 import re
 import unicodedata
 
-UNNAMED_READER = "unnamed"  # of a file that names none, added with no --reader
-# Typed for no id, or left by an anonymiser. As ids they would make one patient of many.
+UNNAMED_READER = "unnamed"  # the reader when neither the file nor --reader names one
+# Placeholders from people and anonymisers. Taken as ids, they would merge many patients into one.
 NO_ID = re.compile(
     r"[\W_]*|0{3,}|unknown|anon|anonymous|anonymi[sz]ed|none|null|nan|#?n/?a|no ?id|test"
 )
 
 
 def plain_name(text: str) -> str:
-    """Names that differ only in case or spacing are one."""
+    """Normalise a name, so that case and spacing make no difference."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def is_id(name: str) -> bool:
-    """Of a plain name."""
+    """Tell whether a plain name is a real id, and not a placeholder."""
     return not NO_ID.fullmatch(name)

@@ -8,22 +8,24 @@ import numpy as np
 
 FREQUENCIES = np.arange(8, 32)  # of the cosine transform. The coarser ones hold only the pose.
 BITS = len(FREQUENCIES) ** 2
-NEAR = 0.15 * BITS  # that may differ
+NEAR = 0.15 * BITS  # the most bits in which near copies differ
 # Only films that agree on all the bits of some band are compared.
 BANDS = np.array([np.random.default_rng(n).permutation(BITS)[:18] for n in range(48)])
-CROWD = 16  # films of one band's value that are tried
+CROWD = 16  # the most films that are tried for one value of a band
 
 
 def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[str]]:
     """List the near copies of each new film. Of a crowd, enough are listed to link them all."""
     if not new:
         return {}
-    every, found = {**earlier, **new}, defaultdict(set)
-    names, bits = list(every), _bits(list(every.values()))
-    asked, ways = list(new), _each_way(_bits(list(new.values())))
-    packed, packed_ways = (np.packbits(one, axis=1).view(np.uint64) for one in (bits, ways))
+    hashes = {**earlier, **new}
+    names, asked = list(hashes), list(new)
+    bits = _bits(list(hashes.values()))
+    ways = _each_way(_bits(list(new.values())))
+    packed, packed_ways = (np.packbits(table, axis=1).view(np.uint64) for table in (bits, ways))
+    copies = defaultdict(set)
     for band in BANDS:
-        keys, wanted = (one[:, band] @ (1 << np.arange(len(band))) for one in (bits, ways))
+        keys, wanted = (table[:, band] @ (1 << np.arange(len(band))) for table in (bits, ways))
         order = np.argsort(keys, kind="stable")
         first, last = (np.searchsorted(keys[order], wanted, side) for side in ("left", "right"))
         for step in range(CROWD):
@@ -31,12 +33,12 @@ def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[s
             others = order[first[rows] + step]
             near = np.bitwise_count(packed[others] ^ packed_ways[rows]).sum(axis=1) <= NEAR
             for row, other in zip(rows[near].tolist(), others[near].tolist(), strict=True):
-                found[asked[row % len(asked)]].add(names[other])
-    return {image: rest for image, like in found.items() if (rest := like - {image})}
+                copies[asked[row % len(asked)]].add(names[other])
+    return {image: rest for image, like in copies.items() if (rest := like - {image})}
 
 
 def is_in_place(first: str, second: str) -> bool:
-    """Whether two hashes show the same anatomy in the same place, as a positive or a negative."""
+    """Tell whether two hashes show the same anatomy in the same place, even as a negative."""
     differing = np.count_nonzero(np.diff(_bits([first, second]), axis=0))
     return bool(min(differing, BITS - differing) <= NEAR)
 
@@ -46,8 +48,11 @@ def _bits(hashes: list[str]) -> np.ndarray:
 
 
 def _each_way(bits: np.ndarray) -> np.ndarray:
-    """A mirror flips the odd frequencies along its axis, and a negative flips all."""
+    """Derive the hashes of each film when turned, mirrored or inverted.
+
+    A mirror flips the odd frequencies along its axis, and a negative flips them all.
+    """
     grids, odd = bits.reshape(len(bits), len(FREQUENCIES), -1), (FREQUENCIES % 2).astype(np.uint8)
     flips = [0, odd, odd[:, None], odd ^ odd[:, None]]
-    ways = [one ^ flip for one in (grids, grids.swapaxes(1, 2)) for flip in flips]
+    ways = [grid ^ flip for grid in (grids, grids.swapaxes(1, 2)) for flip in flips]
     return np.concatenate([*ways, grids ^ 1]).reshape(-1, BITS)

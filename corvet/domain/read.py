@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from corvet.util.files import digest
 
 NamedPoints = dict[str, tuple[float, float]]
 NamedOutlines = dict[str, list[tuple[float, float]]]
-Subject = tuple[str, str, str, Purpose]  # an image, a reader and a region, if any
+Subject = tuple[str, str, str, Purpose]  # the image, the reader, any region and the purpose
 
 
 def named(points: Points, protocol: Protocol) -> NamedPoints:
@@ -49,7 +50,7 @@ class Drawing(Document):
 
 
 class Read(Drawing):
-    """All the landmarks; or one region, as each mask has a file of its own; or a rejection."""
+    """One reader's landmarks, rejection or region. Regions come singly, as mask files do."""
 
     number: int = 0  # its place in the order of arrival, from 1
     image: str = ""
@@ -92,13 +93,9 @@ class Read(Drawing):
 
     @property
     def subject(self) -> Subject:
-        """A later read of the same subject supersedes it."""
-        return (
-            self.image,
-            self.reader,
-            "-" if self.rejected else "".join(self.regions),
-            self.purpose,
-        )
+        """What was read, by whom and why. A later read of the same subject supersedes this one."""
+        region = "-" if self.rejected else "".join(self.regions)
+        return self.image, self.reader, region, self.purpose
 
     @property
     def assisted(self) -> bool:
@@ -118,7 +115,7 @@ class Read(Drawing):
 
     @property
     def id(self) -> str:
-        """The same for a read that arrives twice, so that an old file cannot undo a correction."""
+        """A hash of the content, so that an old file that arrives again undoes no correction."""
         content = [*self.subject, self.time, self.placed, self.rejected]
         if self.confirmed:
             content.append("confirmed")
@@ -132,33 +129,33 @@ class Reads(Record):
 def opinions(
     reads: Iterable[Read], protocol: Protocol, *, first: bool, purpose: Purpose = "read"
 ) -> list[Read]:
-    """Each reader's first or latest whole read of each image, for a protocol of one kind."""
+    """List each reader's first or latest whole read of each image. The protocol has one kind."""
     parts: dict[tuple[str, str], dict[str, Read]] = defaultdict(dict)
-    own = (
+    relevant = (
         r for r in reads if r.purpose == purpose and (r.points if protocol.landmarks else r.regions)
     )
-    for (image, reader, region, _), history in sorted(histories(own).items()):
+    for (image, reader, region, _), history in sorted(histories(relevant).items()):
         parts[image, reader][region] = history[0 if first else -1]
     wanted = list(protocol.regions) or [""]
-    whole = (found for found in parts.values() if found.keys() >= set(wanted))
-    return [_joined([found[name] for name in wanted]) for found in whole]
+    whole = (by_region for by_region in parts.values() if by_region.keys() >= set(wanted))
+    return [_joined([by_region[name] for name in wanted]) for by_region in whole]
 
 
 def rejections(reads: Iterable[Read], purpose: Purpose) -> list[Read]:
-    """Those that are their reader's last word on the image."""
-    own = (read for read in reads if read.purpose == purpose)
-    return [r for r in last_words(own, lambda read: (read.image, read.reader)) if r.rejected]
+    """List the rejections that are their reader's last word on the image."""
+    relevant = (read for read in reads if read.purpose == purpose)
+    return [r for r in last_words(relevant, attrgetter("image", "reader")) if r.rejected]
 
 
 def last_words(reads: Iterable[Read], key: Callable[[Read], Hashable]) -> list[Read]:
     grouped = defaultdict(list)
     for read in reads:
         grouped[key(read)].append(read)
-    return [oldest_first(own)[-1] for own in grouped.values()]
+    return [oldest_first(group)[-1] for group in grouped.values()]
 
 
 def _joined(reads: list[Read]) -> Read:
-    """It is as old as its oldest part, and blind only if each part is."""
+    """Join regions into one read. It is as old as its oldest part, and blind only if all are."""
     if len(reads) == 1:
         return reads[0]
     regions = {name: outline for read in reads for name, outline in read.regions.items()}
@@ -175,13 +172,13 @@ def histories(reads: Iterable[Read]) -> dict[Subject, list[Read]]:
 
 
 def oldest_first(reads: list[Read]) -> list[Read]:
-    """By time if all give one, else by arrival."""
+    """Sort the reads by time if all give one, and otherwise by arrival."""
     arrived = sorted(reads, key=lambda read: read.number)
     return sorted(arrived, key=moment) if reads[1:] and all(r.time for r in reads) else arrived
 
 
 def _without_since_named(reads: list[Read]) -> list[Read]:
-    """A file added again with --reader is the same read, and no second opinion."""
+    """Drop an unnamed read whose file was added again with --reader. It is no second opinion."""
     unnamed = {read.image for read in reads if read.reader == UNNAMED_READER}
     named = {
         (read.image, *read.placed)

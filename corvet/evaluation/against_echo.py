@@ -1,4 +1,4 @@
-"""Judge each index against echocardiography. No cutoff is scored on those who chose it."""
+"""Judge each index against echocardiography. No cutoff is scored on the patients who chose it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -26,12 +26,13 @@ MIN_TO_SCORE = 5  # patients of each class
 FITTING = ("external", "val")  # the first with enough patients fits the cutoffs
 SCORED = ("external", "test")
 
-Calls = tuple[Truth, Truth]  # those that no patient's own echo shaped, and those at the cutoff
+# Who is called positive: first with no help from their own echo, then at the cutoff itself.
+Calls = tuple[Truth, Truth]
 
 
 @dataclass
 class Analysis:
-    """`measured` names the indices that the model gives."""
+    """Fits and scores the cutoffs. `measured` names the indices that the model gives."""
 
     subjects: dict[str, list[Subject]]
     protocol: Protocol
@@ -40,14 +41,14 @@ class Analysis:
     _fitted: dict[str, dict[str, list[Cutoff]]] = field(default_factory=dict)
 
     def run(self, cases: list[EchoCase], *, synthetic: bool) -> Diagnosis:
-        every = self._scores([one for group in self.subjects.values() for one in group])
+        scores = self._scores([subject for group in self.subjects.values() for subject in group])
         for endpoint in self.protocol.endpoints:
-            self._fitted[endpoint] = {score: self._fit(endpoint, score) for score in every}
+            self._fitted[endpoint] = {score: self._fit(endpoint, score) for score in scores}
         cohorts = {split: self._cohort(split, cases) for split in SCORED if self.subjects[split]}
         return Diagnosis(synthetic=synthetic, cohorts=cohorts, fitted=self._fitted)
 
     def _scores(self, subjects: list[Subject]) -> list[str]:
-        read = dict.fromkeys(name for one in subjects for name in one.scores)
+        read = dict.fromkeys(name for subject in subjects for name in subject.scores)
         return [*self.measured, *(n for n in self._reader_scores() if n in read)]
 
     def _reader_scores(self) -> list[str]:
@@ -57,28 +58,33 @@ class Analysis:
         return Sample.of(self.subjects[split], self.protocol.endpoints[endpoint], *scores)
 
     def _fit(self, endpoint: str, score: str) -> list[Cutoff]:
-        samples = ((split, self._sample(split, endpoint, score)) for split in FITTING)
-        for split, sample in (one for one in samples if min(one[1].counts) >= self.targets.fewest):
-            data = sample.values(score), sample.truth
-            # Noise alone gives a cutoff that looks good on those who chose it.
-            if roc.auc(*data).low <= 0.5:
-                return []
-            each = RULES, cutoffs.fit(*data, self.targets), cutoffs.bootstrap(*data, self.targets)
-            return [
-                Cutoff(
-                    name=rule,
-                    threshold=value,
-                    interval=tuple(ends),
-                    fitted_on=split,
-                    fitted_patients=len(sample.truth),
-                )
-                for rule, value, ends in zip(*each, strict=True)
-            ]
-        return []
+        for split in FITTING:
+            sample = self._sample(split, endpoint, score)
+            if min(sample.counts) >= self.targets.fewest:
+                break
+        else:
+            return []
+        data = sample.values(score), sample.truth
+        # Noise alone gives a cutoff that looks good on the patients who chose it.
+        if roc.auc(*data).low <= 0.5:
+            return []
+        thresholds = cutoffs.fit(*data, self.targets)
+        intervals = cutoffs.bootstrap(*data, self.targets)
+        return [
+            Cutoff(
+                name=rule,
+                threshold=threshold,
+                interval=tuple(interval),
+                fitted_on=split,
+                fitted_patients=len(sample.truth),
+            )
+            for rule, threshold, interval in zip(RULES, thresholds, intervals, strict=True)
+        ]
 
     def _cohort(self, split: str, cases: list[EchoCase]) -> EchoCohort:
-        subjects, scores = self.subjects[split], self._scores(self.subjects[split])
-        days = [abs(gap) for one in subjects if (gap := one.case.finding.days) is not None]
+        subjects = self.subjects[split]
+        scores = self._scores(subjects)
+        days = [abs(gap) for subject in subjects if (gap := subject.case.finding.days) is not None]
         endpoints = {
             endpoint: Endpoint(
                 scores={score: self._accuracy(split, endpoint, score) for score in scores},
@@ -97,7 +103,8 @@ class Analysis:
 
     def _accuracy(self, split: str, endpoint: str, score: str) -> Accuracy:
         sample = self._sample(split, endpoint, score)
-        (positives, negatives), known = sample.counts, self._sample(split, endpoint).subjects
+        positives, negatives = sample.counts
+        known = self._sample(split, endpoint).subjects
         counts = Accuracy(
             positives=positives, negatives=negatives, no_number=len(known) - len(sample.truth)
         )
@@ -124,7 +131,8 @@ class Analysis:
     def _calls(
         self, split: str, endpoint: str, score: str, sample: Sample
     ) -> Iterator[tuple[Cutoff, Calls]]:
-        values, fitted = sample.values(score), self._fitted[endpoint][score]
+        values = sample.values(score)
+        fitted = self._fitted[endpoint][score]
         fair = plain = [values > cutoff.threshold for cutoff in fitted]
         if fitted and fitted[0].fitted_on == split:
             fair = list(cutoffs.cross_validated(values, sample.truth, self.targets))
@@ -137,9 +145,9 @@ class Analysis:
         for a, b in combinations(scores, 2):
             sample = self._sample(split, endpoint, a, b)
             if min(sample.counts) >= MIN_TO_SCORE:
-                pair, truth = (sample.values(a), sample.values(b)), sample.truth
-                test, (first, second) = roc.compare(*pair, truth), (roc.auc(v, truth) for v in pair)
-                gap = first.auc - second.auc
+                first, second, truth = sample.values(a), sample.values(b), sample.truth
+                test = roc.compare(first, second, truth)
+                gap = roc.auc(first, truth).auc - roc.auc(second, truth).auc
                 yield Paired(a=a, b=b, patients=len(truth), difference=gap, z=test.z, p=test.p)
 
 
@@ -160,13 +168,13 @@ def _subgroups(sample: Sample, score: str, youden: Calls | None) -> Iterator[Sub
 
 
 def released_cutoffs(diagnosis: Diagnosis, protocol: Protocol) -> dict[str, list[EchoCutoff]]:
-    """For the indices of `protocol` that mean the same on any clinic's film."""
-    found: dict[str, list[EchoCutoff]] = {}
+    """Pick the fitted cutoffs of the indices that mean the same on any clinic's film."""
+    released: dict[str, list[EchoCutoff]] = {}
     for endpoint, scores in diagnosis.fitted.items():
         for name in filter(protocol.is_scale_free, protocol.indices):
-            for rule, one in zip(RULES, scores.get(name, []), strict=False):
+            for rule, fit in zip(RULES, scores.get(name, []), strict=False):
                 cutoff = EchoCutoff(
-                    endpoint=endpoint, rule=rule, value=one.threshold, patients=one.fitted_patients
+                    endpoint=endpoint, rule=rule, value=fit.threshold, patients=fit.fitted_patients
                 )
-                found.setdefault(name, []).append(cutoff)
-    return found
+                released.setdefault(name, []).append(cutoff)
+    return released

@@ -1,4 +1,4 @@
-"""Li & Zhang's figures. They count every image, so a refused one counts by its best guess."""
+"""Li & Zhang's figures. They cover every image, so a refused one is scored on its best guess."""
 
 import numpy as np
 from sklearn import metrics
@@ -11,7 +11,7 @@ from corvet.util.arrays import Floats
 
 
 def benchmark(predictions: list[Prediction], readers: Floats, protocol: Protocol) -> Benchmark:
-    guesses = np.array([best_guess(one, protocol) for one in predictions])
+    guesses = np.array([best_guess(answer, protocol) for answer in predictions])
     figures = Benchmark()
     if predictions[0].points:
         figures = Benchmark(
@@ -24,18 +24,21 @@ def benchmark(predictions: list[Prediction], readers: Floats, protocol: Protocol
     truth, called = classes.number(readers), classes.number(guesses)
     scores: Floats
     if predictions[0].classes:
-        scores = np.array([[one.classes[name] for one in predictions] for name in classes.names])
+        scores = np.array(
+            [[answer.classes[name] for answer in predictions] for name in classes.names]
+        )
     else:
         scores = _depth_in_each(guesses, classes)
-    each = {
+    by_class = {
         name: _against_the_rest(truth == n, called == n, scores[n])
         for n, name in enumerate(classes.names)
     }
-    return figures.model_copy(update={"accuracy": float(np.mean(truth == called)), "classes": each})
+    accuracy = float(np.mean(truth == called))
+    return figures.model_copy(update={"accuracy": accuracy, "classes": by_class})
 
 
 def _depth_in_each(values: Floats, classes: Classes) -> Floats:
-    """How far inside each class's band each value lies; negative outside it."""
+    """Measure how far inside each class's band each value lies. Outside it, that is negative."""
     edges = np.array([-np.inf, *(edge.value for edge in classes.boundaries), np.inf])[:, None]
     return np.asarray(np.minimum(values - edges[:-1], edges[1:] - values))
 

@@ -1,4 +1,4 @@
-"""Two released models on the same test patients, whom neither has learnt from."""
+"""Compare two released models on the test patients that neither has learnt from."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from corvet.domain.label import Label
 from corvet.domain.protocol import Kind
+from corvet.domain.task import Task
 from corvet.inference.card import learnt_images
 from corvet.inference.model import Model
 from corvet.inference.prediction import Prediction
@@ -20,7 +21,7 @@ LEVEL = 0.9  # so that each end is a one-sided 95% bound
 
 
 class Contest(Document):
-    """On one kind's main index. A film with no number counts as off by `refusal_cost`."""
+    """A comparison on one task's main index. A refused film counts as off by `refusal_cost`."""
 
     index: str
     patients: int
@@ -30,19 +31,20 @@ class Contest(Document):
 
 
 def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
-    """For each kind of label that the second model measures."""
-    models, cohort = (Model(first), Model(second)), load_cohort(study)
+    """Compare the models on each task that the second one measures."""
+    models = Model(first), Model(second)
+    cohort = load_cohort(study)
     inherited = [
         film for m in models for part in m.parts for film in part.card.training.starter_films
     ]
     learnt = cohort.same_dogs_as(learnt_images(first) | learnt_images(second), inherited)
     cases = {
-        kind: {
+        task: {
             image: label
-            for image, label in cohort.references(kind).items()
+            for image, label in cohort.references(task.kind).items()
             if cohort.split_of(image) == "test" and image not in learnt and not label.disputed
         }
-        for kind in models[1].protocol.kinds
+        for task in Task.all_of(models[1].protocol)
     }
 
     def measure(image: str) -> list[Prediction]:
@@ -50,13 +52,14 @@ def contests(study: Study, first: Path, second: Path) -> dict[Kind, Contest]:
         return [model.measure(pixels) for model in models]
 
     images = sorted(set().union(*cases.values()))
-    answers, results = dict(zip(images, spread(measure, images, "Comparing"), strict=True)), {}
-    for kind, labels in cases.items():
-        protocol = models[1].protocol.only(kind)
-        name, cost = protocol.main_index, study.params.promote.error_limit(protocol) or 0
+    answers = dict(zip(images, spread(measure, images, "Comparing"), strict=True))
+    results = {}
+    for task, labels in cases.items():
+        name = task.protocol.main_index
+        cost = study.params.promote.error_limit(task.protocol) or 0
         errors = np.array([[_error(a, labels[i], name, cost) for a in answers[i]] for i in labels])
         owners = [cohort.radiographs[image].patient for image in labels]
-        results[kind] = Contest(
+        results[task.kind] = Contest(
             index=name,
             patients=len(set(owners)),
             refusal_cost=cost,

@@ -1,10 +1,10 @@
-"""diagnosis.json: how well each index tells what echocardiography finds."""
+"""diagnosis.json: how well each index predicts the findings of echocardiography."""
 
 from corvet.stats.roc import Auc, Comparison, Table
 from corvet.util.documents import Document, Record
 
 DIAGNOSIS_FILE = "diagnosis.json"
-READERS = "readers_"  # before the name of an index that the readers measured
+READERS = "readers_"  # prefixes the name of an index that the readers measured
 
 
 class Cutoff(Document):
@@ -14,7 +14,7 @@ class Cutoff(Document):
     interval: tuple[float, float] | None = None
     fitted_on: str | None = None  # a split; None where it was fixed beforehand
     fitted_patients: int = 0
-    table: Table | None = None  # never from calls that a patient's own echo shaped
+    table: Table | None = None  # no patient is scored at a cutoff that their own echo shaped
 
 
 class Subgroup(Document):
@@ -27,7 +27,7 @@ class Subgroup(Document):
 
 
 class Accuracy(Document):
-    """Of one score for one endpoint, on the patients who have both."""
+    """How well one score predicts one endpoint, on the patients who have both."""
 
     positives: int
     negatives: int

@@ -1,4 +1,4 @@
-"""Whether new images differ from those that the champion was made with."""
+"""Check whether new images differ from those that the champion was made with."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,39 +18,40 @@ from corvet.study.folder import Study
 from corvet.util.arrays import Floats, Pixels
 from corvet.util.parallel import spread
 
-FEWEST, MOST = 20, 150  # images a side. New ones wait until there are enough.
+FEWEST, MOST = 20, 150  # images in each sample. New ones wait until there are enough.
 LOOKS = ("pixels a side", "width over height", "brightness", "contrast", "fine detail")
-CHANCE = 0.01 / (len(LOOKS) + 2)  # of a finding when nothing has changed, for each test
-APART = 0.3  # Kolmogorov and Smirnov's distance, under which a change is too small to matter
+CHANCE = 0.01 / (len(LOOKS) + 2)  # each test's chance of a finding when nothing has changed
+APART = 0.3  # the Kolmogorov-Smirnov distance under which a change is too small to matter
 
 
 def check_drift(study: Study, champion: Path) -> Drift:
-    """The last check stands until there are images enough for another."""
-    present, earlier = Manifest.load(study.manifest).images.keys(), Drift.load(drift_file(study))
-    learnt, held = (
-        learnt_images(champion),
-        {*Evaluation.from_json(champion / EVALUATION_FILE).images},
-    )
-    earlier = earlier if earlier.champion == champion.name else Drift()
-    checked = set(earlier.checked)
+    """Compare the new images with the champion's. With too few, return the last check."""
+    present = Manifest.load(study.manifest).images.keys()
+    earlier = Drift.load(drift_file(study))
+    if earlier.champion != champion.name:
+        earlier = Drift()
+    learnt = learnt_images(champion)
+    held = set(Evaluation.from_json(champion / EVALUATION_FILE).images)
+    unseen = present - learnt - held
     new, taught, scored = (
-        sorted(present & one)[:MOST] for one in (present - learnt - held - checked, learnt, held)
+        sorted(present & images)[:MOST] for images in (unseen - set(earlier.checked), learnt, held)
     )
     if len(new) < FEWEST or not taught:
         return earlier
-    looks = [_each(study, images, None) for images in (taught, new)]
-    findings = list(_differences(LOOKS, *looks))
-    if scored:  # the model is too sure of those that it learnt from
+    findings = list(_differences(LOOKS, _features(study, taught), _features(study, new)))
+    if scored:  # the model is too sure of the images that it learnt from
         model = Model(champion)
         names = ("the model's confidence", model.protocol.main.title)
-        findings += _differences(names, *(_each(study, images, model) for images in (scored, new)))
-    done = sorted(present - learnt - held)
-    found = Drift(champion=champion.name, checked=done, images=len(new), findings=findings)
-    found.save(drift_file(study), indent=None)
-    return found
+        before, now = _features(study, scored, model), _features(study, new, model)
+        findings += _differences(names, before, now)
+    drift = Drift(
+        champion=champion.name, checked=sorted(unseen), images=len(new), findings=findings
+    )
+    drift.save(drift_file(study), indent=None)
+    return drift
 
 
-def _each(study: Study, images: list[str], model: Model | None) -> Floats:
+def _features(study: Study, images: list[str], model: Model | None = None) -> Floats:
     def describe(image: str) -> tuple[float, ...]:
         pixels = decode(study.image(image)).pixels
         if not model:
@@ -63,7 +64,8 @@ def _each(study: Study, images: list[str], model: Model | None) -> Floats:
 
 def _looks(pixels: Pixels) -> tuple[float, ...]:
     small = cv2.resize(stretch(pixels), (256, 256), interpolation=cv2.INTER_AREA).astype(np.float32)
-    (height, width), detail = pixels.shape, np.abs(cv2.Laplacian(small, -1)).mean()
+    height, width = pixels.shape
+    detail = np.abs(cv2.Laplacian(small, -1)).mean()
     looks = np.sqrt(height * width), width / height, small.mean(), small.std(), detail
     return tuple(map(float, looks))
 

@@ -1,4 +1,4 @@
-"""What the last check of new images against the champion's found."""
+"""The result of the last check for drift from the champion's images."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from corvet.util.documents import Record
 
 class Drift(Record):
     champion: str = ""  # its fingerprint
-    checked: list[str] = []  # every image that it has had its say on
+    checked: list[str] = []  # every image that the checks have covered
     images: int = 0  # in the last check
     findings: list[str] = []
 

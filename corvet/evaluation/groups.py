@@ -14,19 +14,19 @@ SMALL_DOG_KG = 15  # as Jeong & Sung have it
 def groups(
     traits: Sequence[Traits], **more: Sequence[str | None]
 ) -> Iterator[tuple[str, str, np.ndarray]]:
-    """What each is by, its name, and who is in it. There is one of `traits` a patient."""
-    breeds = Counter(one.breed for one in traits)
+    """Yield each subgroup's criterion, name and mask. `traits` has one entry for each patient."""
+    breeds = Counter(dog.breed for dog in traits)
     pooled = {b: b if b is None or n >= NAMED_BREED else "pooled" for b, n in breeds.items()}
     names: Mapping[str, Sequence[str | None]] = {
-        "breed": [pooled[one.breed] for one in traits],
-        "size": [_size(one.weight_kg) for one in traits],
-        "sex": [one.sex for one in traits],
-        "view": [one.view for one in traits],
+        "breed": [pooled[dog.breed] for dog in traits],
+        "size": [_size(dog.weight_kg) for dog in traits],
+        "sex": [dog.sex for dog in traits],
+        "view": [dog.view for dog in traits],
         **more,
     }
-    for by, each in names.items():
-        for name in sorted(set(filter(None, each))):
-            yield by, name, np.array([one == name for one in each])
+    for by, values in names.items():
+        for name in sorted(set(filter(None, values))):
+            yield by, name, np.array([value == name for value in values])
 
 
 def _size(kilograms: float | None) -> str | None:

@@ -14,16 +14,16 @@ Pairs = list[tuple[Prediction, Label]]
 
 
 def region_figures(pairs: Pairs, protocol: Protocol) -> dict[str, RegionFigures]:
-    """Each the mean over every image, refused or not. A region that was not found scores 0."""
+    """Average the overlap over every image, refused or not. A missing region scores 0."""
     figures = {}
     for name in protocol.regions:
-        each = [
-            overlap(np.array(found.regions[name]), np.array(label.regions[name]))
-            if name in found.regions
+        overlaps = [
+            overlap(np.array(answer.regions[name]), np.array(label.regions[name]))
+            if name in answer.regions
             else (0, 0, 0)
-            for found, label in pairs
+            for answer, label in pairs
         ]
-        dice, precision, recall = np.mean(each, axis=0)
+        dice, precision, recall = np.mean(overlaps, axis=0)
         figures[name] = RegionFigures(dice=dice, precision=precision, recall=recall)
     return figures
 
@@ -33,7 +33,7 @@ def size_figures(answered: Pairs, protocol: Protocol) -> dict[str, SizeFigures]:
     figures = {}
     for name in protocol.measurements if answered else ():
         readers = np.array([sizes[name] for sizes in wanted])
-        model = np.array([found.measurements[name] for found, _ in answered])
+        model = np.array([answer.measurements[name] for answer, _ in answered])
         fit = {}
         if len(model) > 2 and np.ptp(model) and np.ptp(readers):
             line, ranks = stats.linregress(readers, model), stats.spearmanr(readers, model)

@@ -1,4 +1,4 @@
-"""Turn the trained models into a released one, by way of their own exported weights."""
+"""Turn the trained models into a release, and evaluate it with their exported weights."""
 
 import shutil
 from pathlib import Path
@@ -10,7 +10,7 @@ from corvet.errors import CorvetError
 from corvet.evaluation.against_echo import Analysis, released_cutoffs
 from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
 from corvet.evaluation.results import EVALUATION_FILE, Evaluation
-from corvet.evaluation.scoring import Outcome, Outcomes, cohorts, evaluate, intervals
+from corvet.evaluation.scoring import Outcome, Outcomes, by_split, evaluate, intervals
 from corvet.evaluation.subjects import Subject, subjects
 from corvet.inference.calibration import CALIBRATION_FILE, Calibration, confidence_floor
 from corvet.inference.card import REGIONS_FOLDER, ModelCard, learnt_images
@@ -43,9 +43,12 @@ def release(study: Study, trained: list[Path]) -> Release:
     folders = [study.release, study.release / REGIONS_FOLDER][: len(trained)]
     for source, folder in zip(trained, folders, strict=True):
         shutil.copytree(source, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    model, held = Model(study.release), HeldOut.load(study.held_out)
-    predictions, settings = _predictions(study, model, held), study.params.evaluate
-    echoed, diagnosis = subjects(held.echo, predictions, study.protocol), None
+    model = Model(study.release)
+    held = HeldOut.load(study.held_out)
+    predictions = _predictions(study, model, held)
+    settings = study.params.evaluate
+    echoed = subjects(held.echo, predictions, study.protocol)
+    diagnosis = None
     if held.echo and study.protocol.endpoints:
         targets = Targets(settings.rule_out_sensitivity, settings.rule_in_specificity)
         analysis = Analysis(echoed, study.protocol, list(model.protocol.indices), targets)
@@ -54,26 +57,23 @@ def release(study: Study, trained: list[Path]) -> Release:
     parts = []
     for folder, part in zip(folders, model.parts, strict=True):
         protocol, kind = part.protocol, part.protocol.main.kind
-        found = cohorts(
-            [Outcome(one, predictions[one.image]) for one in held.cases[kind]], protocol
-        )
+        outcomes = [Outcome(case, predictions[case.image]) for case in held.cases[kind]]
+        splits = by_split(outcomes, protocol)
+        error_intervals = intervals(splits, settings.interval_level)
         evaluation = evaluate(
-            found,
+            splits,
             protocol,
             held,
             audit=Verdict.load(study.verdict).kinds[kind],
-            level=settings.interval_level,
+            interval=error_intervals.get(protocol.main_index),
             synthetic=model.synthetic,
         )
-        fitted = {
-            "intervals": intervals(found, settings.interval_level),
-            "cutoffs": released_cutoffs(diagnosis, protocol) if diagnosis else {},
-        }
+        cutoffs = released_cutoffs(diagnosis, protocol) if diagnosis else {}
+        fitted = {"intervals": error_intervals, "cutoffs": cutoffs}
         part.calibration.model_copy(update=fitted).save(folder / CALIBRATION_FILE)
         evaluation.save(folder / EVALUATION_FILE)
-        parts.append(
-            ReleasedPart(folder, part.card, evaluation, found.get(evaluation.headline or ""))
-        )
+        headline = splits.get(evaluation.headline or "")
+        parts.append(ReleasedPart(folder, part.card, evaluation, headline))
     return Release(parts, diagnosis, echoed)
 
 

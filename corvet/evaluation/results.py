@@ -11,11 +11,11 @@ from corvet.stats.roc import Auc, Table
 from corvet.util.documents import Document, Record
 
 EVALUATION_FILE = "evaluation.json"
-PART_PREFIXES = ("", "regions_")  # of the names of each part's figures, files and checks
+PART_PREFIXES = ("", "regions_")  # these start the names of each part's figures, files and checks
 
 
 class ClassFigures(Document):
-    """One class against the rest. None where there is no case to count."""
+    """One class against the rest. A figure is None where there is no case to count."""
 
     auc: float | None
     precision: float | None
@@ -38,7 +38,7 @@ class RegionFigures(Document):
 
 
 class SizeFigures(Document):
-    """The model's sizes on the readers'. None where there are too few for a line."""
+    """The model's sizes regressed on the readers'. The fit is None with too few for a line."""
 
     relative_error: float
     pearson: float | None = None
@@ -47,7 +47,7 @@ class SizeFigures(Document):
 
 
 class SubgroupScores(Document):
-    """On one film a patient."""
+    """A subgroup's figures, from one film for each patient."""
 
     by: str
     name: str
@@ -58,7 +58,7 @@ class SubgroupScores(Document):
 
 
 class Scores(Document):
-    """Point errors, `regions` and `benchmark` cover every image; all else, those given a number."""
+    """Point errors, `regions` and `benchmark` cover every image. The rest omit refused ones."""
 
     images: int
     patients: int
@@ -78,7 +78,7 @@ class Scores(Document):
     accuracy: float | None = None
     confusion: list[list[int]] | None = None  # a row for each of the readers' classes
     auc: Auc | None = None
-    cutoff: Table | None = None  # never on the patients who chose it
+    cutoff: Table | None = None  # never scored on the patients who chose it
     coverage: float | None = None  # likewise
     notes: list[str] = []
 
@@ -96,35 +96,35 @@ class Evaluation(Record):
     cohorts: dict[str, Scores]
     headline: str | None  # the cohort to quote: "test" where there is one
     notes: list[str]
-    images: list[str]  # every one that was held out
+    images: list[str]  # every image that was held out
 
     def metrics(self) -> dict[str, float]:
-        """The figures as one flat table, for DVC and MLflow."""
-        found = {
+        """Flatten the figures into one table, for DVC and MLflow."""
+        figures = {
             "youden_threshold": self.youden_threshold,
             "interval_half_width": self.interval.half_width if self.interval else None,
         }
         for cohort, scores in self.cohorts.items():
-            found |= {f"{cohort}_{name}": value for name, value in _flat(scores).items()}
-        return {name: value for name, value in found.items() if value is not None}
+            figures |= {f"{cohort}_{name}": value for name, value in _flat(scores).items()}
+        return {name: value for name, value in figures.items() if value is not None}
 
 
 def release_metrics(folder: Path) -> dict[str, float]:
-    found = {
+    metrics = {
         prefix + name: value
         for prefix, part in zip(PART_PREFIXES, part_folders(folder), strict=False)
         for name, value in Evaluation.from_json(part / EVALUATION_FILE).metrics().items()
     }
-    return found | Diagnosis.load(folder / DIAGNOSIS_FILE).metrics()
+    return metrics | Diagnosis.load(folder / DIAGNOSIS_FILE).metrics()
 
 
 def _flat(scores: Scores) -> dict[str, float | None]:
     names = ("images", "refusal_rate", "mae", "point_error_px", "point_error_units", "accuracy")
     flat = {name: getattr(scores, name) for name in (*names, "coverage")}
-    every = scores.benchmark.model_dump()
-    for name, figures in every.pop("classes").items():
-        every |= {f"{name}_{key}": value for key, value in figures.items()}
-    flat |= {f"benchmark_{key}": value for key, value in every.items()}
+    paper = scores.benchmark.model_dump()
+    for name, figures in paper.pop("classes").items():
+        paper |= {f"{name}_{key}": value for key, value in figures.items()}
+    flat |= {f"benchmark_{key}": value for key, value in paper.items()}
     for name, figures in (*scores.regions.items(), *scores.sizes.items()):
         flat |= {f"{name}_{key}": value for key, value in figures}
     if limits := scores.agreement:

@@ -1,4 +1,4 @@
-"""Compare predictions with labels: fit on validation, then score each cohort."""
+"""Compare predictions with labels: fit on validation, then score each split."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -46,48 +46,57 @@ class Outcomes:
     def answered(self) -> Outcomes:
         return Outcomes(self.protocol, list(filter(self.measured, self.outcomes)))
 
-    def independent(self) -> Outcomes:
-        """One answered film a patient, since the intervals take cases to be independent."""
-        first = {one.case.patient: one for one in reversed(self.answered().outcomes)}
+    def first_films(self) -> Outcomes:
+        first = {outcome.case.patient: outcome for outcome in reversed(self.outcomes)}
         return Outcomes(self.protocol, list(first.values()))
+
+    def independent(self) -> Outcomes:
+        """Keep one answered film for each patient, since the intervals assume independent cases."""
+        return self.answered().first_films()
 
     @property
     def model(self) -> Floats:
-        return np.array([one.prediction.indices[self.protocol.main_index] for one in self.outcomes])
+        index = self.protocol.main_index
+        return np.array([outcome.prediction.indices[index] for outcome in self.outcomes])
 
     @property
     def readers(self) -> Floats:
-        return np.array([one.case.label.indices[self.protocol.main_index] for one in self.outcomes])
+        index = self.protocol.main_index
+        return np.array([outcome.case.label.indices[index] for outcome in self.outcomes])
+
+    @property
+    def errors(self) -> Floats:
+        return np.abs(self.model - self.readers)
 
     def positive(self, classes: Classes) -> np.ndarray:
         return classes.boundaries[-1].reached(self.readers)
 
 
-def cohorts(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Outcomes]:
-    """Each split without its disputed labels, and test with them too, where it has any."""
-    settled = [one for one in outcomes if not one.case.label.disputed]
-    found = {
-        split: [one for one in settled if one.case.split == split]
+def by_split(outcomes: list[Outcome], protocol: Protocol) -> dict[str, Outcomes]:
+    """Group the undisputed outcomes by split. If test has disputed ones, also give it whole."""
+    settled = [outcome for outcome in outcomes if not outcome.case.label.disputed]
+    splits = {
+        split: [outcome for outcome in settled if outcome.case.split == split]
         for split in ("test", "val", "external")
     }
-    if len(every := [one for one in outcomes if one.case.split == "test"]) > len(found["test"]):
-        found["test_with_disputed"] = every
-    return {name: Outcomes(protocol, members) for name, members in found.items() if members}
+    whole_test = [outcome for outcome in outcomes if outcome.case.split == "test"]
+    if len(whole_test) > len(splits["test"]):
+        splits["test_with_disputed"] = whole_test
+    return {name: Outcomes(protocol, members) for name, members in splits.items() if members}
 
 
 def evaluate(
-    found: dict[str, Outcomes],
+    splits: dict[str, Outcomes],
     protocol: Protocol,
     held_out: HeldOut,
     *,
     audit: Verdict,
-    level: float,
+    interval: ErrorInterval | None,
     synthetic: bool,
 ) -> Evaluation:
-    fitting = found.get("val", Outcomes(protocol, [])).independent()
-    interval = intervals(found, level).get(protocol.main_index)
+    fitting = splits.get("val", Outcomes(protocol, [])).independent()
     threshold, notes = _fit_cutoff(fitting)
-    if "test" not in found:
+    if "test" not in splits:
         notes.insert(0, "There are no test labels, so these are not test figures.")
     if held_out.linked:
         notes.append(f"{held_out.linked} images are left out: their patient is in two splits.")
@@ -108,44 +117,47 @@ def evaluate(
         interval=interval,
         youden_threshold=threshold,
         cohorts={
-            name: score(cohort) if name == "val" else score(cohort, interval, threshold)
-            for name, cohort in found.items()
+            name: score(scored) if name == "val" else score(scored, interval, threshold)
+            for name, scored in splits.items()
         },
-        headline=next(iter(found), None),
+        headline=next(iter(splits), None),
         notes=notes,
         images=held_out.images,
     )
 
 
-def intervals(found: dict[str, Outcomes], level: float) -> dict[str, ErrorInterval]:
-    """Of the main index, and of each other that means the same on any clinic's film."""
-    if "val" not in found or not (each := found["val"].independent().outcomes):
+def intervals(splits: dict[str, Outcomes], level: float) -> dict[str, ErrorInterval]:
+    """Fit the main index's interval, and those of the indices that are free of a film's scale."""
+    if "val" not in splits:
         return {}
-    protocol, fitted = found["val"].protocol, {}
-    for name in dict.fromkeys(
-        [protocol.main_index, *filter(protocol.is_scale_free, protocol.indices)]
-    ):
-        given = [one for one in each if name in one.prediction.indices]
-        errors = [one.prediction.indices[name] - one.case.label.indices[name] for one in given]
-        if errors:
-            half_width = error_bound(np.array(errors), level)
-            fitted[name] = ErrorInterval(level=level, half_width=half_width, patients=len(errors))
+    validation = splits["val"].independent()
+    protocol = validation.protocol
+    names = [protocol.main_index, *filter(protocol.is_scale_free, protocol.indices)]
+    fitted = {}
+    for name in dict.fromkeys(names):
+        given = [outcome for outcome in validation.outcomes if name in outcome.prediction.indices]
+        if given:
+            model = np.array([outcome.prediction.indices[name] for outcome in given])
+            readers = np.array([outcome.case.label.indices[name] for outcome in given])
+            half_width = error_bound(model - readers, level)
+            fitted[name] = ErrorInterval(level=level, half_width=half_width, patients=len(given))
     return fitted
 
 
-def _fit_cutoff(cohort: Outcomes) -> tuple[float | None, list[str]]:
-    patients = len(cohort.outcomes)
+def _fit_cutoff(validation: Outcomes) -> tuple[float | None, list[str]]:
+    patients = len(validation.outcomes)
     if not patients:
         return None, ["No validation patient was measured: there is no interval or cutoff."]
-    notes, cutoff = [], None
+    notes = []
+    cutoff = None
     if patients < FEW_PATIENTS:
         notes.append(
             f"Only {patients} validation patients fitted the interval and the cutoff, "
             "so the interval is widened and the cutoff is rough."
         )
-    if classes := cohort.protocol.main.classes:
+    if classes := validation.protocol.main.classes:
         try:
-            if not (cutoff := roc.youden(cohort.model, cohort.positive(classes))):
+            if not (cutoff := roc.youden(validation.model, validation.positive(classes))):
                 notes.append("No cutoff beats chance on validation.")
         except CorvetError as error:
             notes.append(f"No cutoff was fitted on validation. {error}")
@@ -153,53 +165,51 @@ def _fit_cutoff(cohort: Outcomes) -> tuple[float | None, list[str]]:
 
 
 def score(
-    cohort: Outcomes, interval: ErrorInterval | None = None, threshold: float | None = None
+    scored: Outcomes, interval: ErrorInterval | None = None, threshold: float | None = None
 ) -> Scores:
-    answered = cohort.answered()
-    figures = _point_figures(cohort) if cohort.protocol.landmarks else _outline_figures(cohort)
+    answered = scored.answered()
+    figures = _point_figures(scored) if scored.protocol.landmarks else _outline_figures(scored)
     if answered.outcomes:
-        errors = np.abs(answered.model - answered.readers)
-        figures |= {"mae": errors.mean(), "mae_interval": _mae_interval(answered)}
-        signed, worst = answered.model - answered.readers, np.argsort(-errors)[:WORST]
-        figures["worst"] = {answered.outcomes[n].case.image: signed[n] for n in worst}
+        errors, signed = answered.errors, answered.model - answered.readers
+        worst = {answered.outcomes[n].case.image: signed[n] for n in np.argsort(-errors)[:WORST]}
+        figures |= {"mae": errors.mean(), "mae_interval": _mae_interval(answered), "worst": worst}
         if len(errors) > 1:
             figures["agreement"] = bland_altman(answered.readers, answered.model)
         if interval:
             figures["coverage"] = np.mean(errors <= interval.half_width)
-        if classes := cohort.protocol.main.classes:
+        if classes := scored.protocol.main.classes:
             figures |= _class_figures(answered, classes, threshold)
-    flags = (
-        f
-        for one in cohort.outcomes
-        for f in one.prediction.flags or one.prediction.region_flags * (not cohort.measured(one))
-    )
+    flags: Counter[str] = Counter()
+    for outcome in scored.outcomes:
+        flags.update(outcome.prediction.flags)
+        if not outcome.prediction.flags and not scored.measured(outcome):
+            flags.update(outcome.prediction.region_flags)
     return Scores(
-        subgroups=list(_subgroups(cohort)),
-        flags=Counter(flags),
-        images=len(cohort.outcomes),
-        patients=len({one.case.patient for one in cohort.outcomes}),
-        refused=len(cohort.outcomes) - len(answered.outcomes),
+        subgroups=list(_subgroups(scored)),
+        flags=flags,
+        images=len(scored.outcomes),
+        patients=len({outcome.case.patient for outcome in scored.outcomes}),
+        refused=len(scored.outcomes) - len(answered.outcomes),
         **figures,
     )
 
 
 def _mae_interval(answered: Outcomes) -> tuple[float, float] | None:
-    patients = [one.case.patient for one in answered.outcomes]
+    patients = [outcome.case.patient for outcome in answered.outcomes]
     if len(set(patients)) < MIN_TO_RESAMPLE:
         return None
-    return mean_by_patient(np.abs(answered.model - answered.readers), patients, 0.95)
+    return mean_by_patient(answered.errors, patients, 0.95)
 
 
-def _subgroups(cohort: Outcomes) -> Iterator[SubgroupScores]:
-    each = list({one.case.patient: one for one in reversed(cohort.outcomes)}.values())
-    more = {"site": [one.case.site for one in each]}
-    if classes := cohort.protocol.main.classes:
-        more["class"] = [
-            classes.names[n] for n in classes.number(Outcomes(cohort.protocol, each).readers)
-        ]
-    for by, name, within in groups([one.case.traits for one in each], **more):
-        answered = Outcomes(cohort.protocol, list(compress(each, within))).answered()
-        errors = np.abs(answered.model - answered.readers)
+def _subgroups(scored: Outcomes) -> Iterator[SubgroupScores]:
+    first = scored.first_films()
+    cases = [outcome.case for outcome in first.outcomes]
+    more = {"site": [case.site for case in cases]}
+    if classes := scored.protocol.main.classes:
+        more["class"] = [classes.names[n] for n in classes.number(first.readers)]
+    for by, name, within in groups([case.traits for case in cases], **more):
+        answered = Outcomes(scored.protocol, list(compress(first.outcomes, within))).answered()
+        errors = answered.errors
         yield SubgroupScores(
             by=by,
             name=name,
@@ -210,25 +220,29 @@ def _subgroups(cohort: Outcomes) -> Iterator[SubgroupScores]:
         )
 
 
-def _outline_figures(cohort: Outcomes) -> dict[str, Any]:
-    every, answered = (
-        [(one.prediction, one.case.label) for one in group.outcomes]
-        for group in (cohort, cohort.answered())
+def _outline_figures(scored: Outcomes) -> dict[str, Any]:
+    pairs, answered = (
+        [(outcome.prediction, outcome.case.label) for outcome in group.outcomes]
+        for group in (scored, scored.answered())
     )
-    protocol = cohort.protocol
-    return {"regions": region_figures(every, protocol), "sizes": size_figures(answered, protocol)}
+    protocol = scored.protocol
+    return {"regions": region_figures(pairs, protocol), "sizes": size_figures(answered, protocol)}
 
 
-def _point_figures(cohort: Outcomes) -> dict[str, Any]:
-    predictions = [one.prediction for one in cohort.outcomes]
-    figures = _point_errors(cohort) if predictions[0].points else {}
-    return figures | {"benchmark": benchmark(predictions, cohort.readers, cohort.protocol)}
+def _point_figures(scored: Outcomes) -> dict[str, Any]:
+    predictions = [outcome.prediction for outcome in scored.outcomes]
+    figures = _point_errors(scored) if predictions[0].points else {}
+    return figures | {"benchmark": benchmark(predictions, scored.readers, scored.protocol)}
 
 
-def _point_errors(cohort: Outcomes) -> dict[str, Any]:
-    protocol = cohort.protocol
-    labels = np.array([in_order(one.case.label.points, protocol) for one in cohort.outcomes])
-    guesses = np.array([in_order(one.prediction.points, protocol) for one in cohort.outcomes])
+def _point_errors(scored: Outcomes) -> dict[str, Any]:
+    protocol = scored.protocol
+    labels = np.array(
+        [in_order(outcome.case.label.points, protocol) for outcome in scored.outcomes]
+    )
+    guesses = np.array(
+        [in_order(outcome.prediction.points, protocol) for outcome in scored.outcomes]
+    )
     pixels = np.linalg.norm(guesses - labels, axis=2)
     units = pixels / [[max(protocol.unit(points), 1.0)] for points in labels]
     return {
@@ -238,11 +252,11 @@ def _point_errors(cohort: Outcomes) -> dict[str, Any]:
     }
 
 
-def _class_figures(cohort: Outcomes, classes: Classes, threshold: float | None) -> dict[str, Any]:
+def _class_figures(answered: Outcomes, classes: Classes, threshold: float | None) -> dict[str, Any]:
     confusion = np.zeros((len(classes.names),) * 2, dtype=int)
-    np.add.at(confusion, (classes.number(cohort.readers), classes.number(cohort.model)), 1)
+    np.add.at(confusion, (classes.number(answered.readers), classes.number(answered.model)), 1)
     figures = {"confusion": confusion.tolist(), "accuracy": confusion.trace() / confusion.sum()}
-    patients = cohort.independent()
+    patients = answered.independent()
     scores, positive = patients.model, patients.positive(classes)
     if threshold is not None:
         figures["cutoff"] = roc.score_cutoff(scores, positive, threshold)

@@ -8,6 +8,7 @@ import numpy as np
 
 from corvet.domain.cases import EchoCase
 from corvet.domain.protocol import EchoValue, Protocol
+from corvet.domain.task import Task
 from corvet.domain.traits import Traits
 from corvet.evaluation.diagnosis import READERS
 from corvet.evaluation.groups import groups
@@ -23,28 +24,30 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """Those for whom an endpoint and some scores are known."""
+    """The subjects for whom an endpoint and some scores are known."""
 
     subjects: list[Subject]
     truth: Truth
 
     @classmethod
     def of(cls, subjects: list[Subject], endpoint: dict[EchoValue, float], *scores: str) -> Sample:
-        found = [(one, one.case.finding.reaches(endpoint)) for one in subjects]
-        kept = [
-            pair for pair in found if pair[1] is not None and pair[0].scores.keys() >= {*scores}
-        ]
-        return cls([one for one, _ in kept], np.array([truth for _, truth in kept], bool))
+        kept, truth = [], []
+        for subject in subjects:
+            reached = subject.case.finding.reaches(endpoint)
+            if reached is not None and subject.scores.keys() >= {*scores}:
+                kept.append(subject)
+                truth.append(reached)
+        return cls(kept, np.array(truth, bool))
 
     def values(self, score: str) -> Floats:
-        return np.array([one.scores[score] for one in self.subjects])
+        return np.array([subject.scores[score] for subject in self.subjects])
 
     @property
     def counts(self) -> tuple[int, int]:
         return int(self.truth.sum()), int((~self.truth).sum())
 
     def groups(self) -> Iterator[tuple[str, str, Truth]]:
-        cases = [one.case for one in self.subjects]
+        cases = [subject.case for subject in self.subjects]
         known = [
             Traits(breed=c.finding.breed, weight_kg=c.finding.weight_kg, view=c.view) for c in cases
         ]
@@ -54,11 +57,11 @@ class Sample:
 def subjects(
     cases: list[EchoCase], predictions: Mapping[str, Prediction], protocol: Protocol
 ) -> dict[str, list[Subject]]:
-    """By split. A patient's film is the one nearest its echo, whatever the model made of it."""
+    """Group the patients by split, each with the film nearest its echo, even a refused one."""
     nearest = sorted(cases, key=lambda case: (-abs(case.finding.days or 0), case.image))
-    mains = [protocol.only(kind).main_index for kind in protocol.kinds]
-    found: dict[str, list[Subject]] = {"external": [], "test": [], "val": []}
+    mains = [task.protocol.main_index for task in Task.all_of(protocol)]
+    by_split: dict[str, list[Subject]] = {"external": [], "test": [], "val": []}
     for case in {case.patient: case for case in nearest}.values():
         read = {READERS + name: case.readers[name] for name in mains if name in case.readers}
-        found[case.split].append(Subject(case, predictions[case.image].indices | read))
-    return found
+        by_split[case.split].append(Subject(case, predictions[case.image].indices | read))
+    return by_split

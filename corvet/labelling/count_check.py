@@ -34,7 +34,7 @@ def checks_counts(study: Study) -> bool:
 
 
 class CountCheck:
-    """It loads ONNX Runtime and the disc finder only when there is something to count."""
+    """Counts vertebrae. ONNX Runtime and the disc finder load only when they are needed."""
 
     def __init__(self, study: Study) -> None:
         self._study, self._protocol = study, study.protocol
@@ -46,7 +46,7 @@ class CountCheck:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all that an answer depends on, besides the read and its film."""
+        """A hash of all that an answer depends on, besides the read and its film."""
         protocol = self._protocol.model_dump_json(include={"spine", "landmarks"})
         return digest(starter_digest(self._study), self._study.code_digest(__name__), protocol)[:32]
 
@@ -70,12 +70,12 @@ class CountCheck:
         return Film(decode(self._study.image(image)).pixels)
 
     def miscount(self, film: Film, read: Read) -> int | None:
-        """The whole vertebrae that the line spans, if that is clearly the wrong number."""
+        """Return the whole vertebrae that the line spans, if that is clearly the wrong number."""
         span = self.span(film, read)
         return round(span) if span is not None and abs(span - COUNTED) > SLIP else None
 
     def span(self, film: Film, read: Read) -> float | None:
-        """None where the discs along the line are not plain to see."""
+        """Count the vertebrae along the line, or return None if its discs are not plain to see."""
         points = _head_first(in_order(read.points, self._protocol), self._protocol)
         ends, below = self._protocol.along_the_spine(points)
         count = self.finder.count(film, ends, below)
@@ -83,10 +83,11 @@ class CountCheck:
 
 
 def _head_first(points: Points, protocol: Protocol) -> Points:
-    """A line drawn from the tail measures the same, but the disc finder counts from the head."""
+    """Swap the ends of a line drawn from the tail, since the disc finder counts from the head."""
     if not (protocol.spine and protocol.sketch):
         return points
-    sketch, ends = in_order(protocol.sketch, protocol), protocol.ends(protocol.spine.line)
+    sketch = in_order(protocol.sketch, protocol)
+    ends = protocol.ends(protocol.spine.line)
     swapped = points.copy()
     swapped[ends] = points[ends[::-1]]
 

@@ -18,7 +18,7 @@ FOLDER, LINEAGE_FILE = "documents", "lineage.json"
 
 
 def log_documents(study: Study, client: MlflowClient, run: str, title: str) -> None:
-    """Made again when people answer more, from the lineage that was first recorded."""
+    """Write the pages from the current answers and the lineage that was first recorded."""
     with tempfile.TemporaryDirectory(dir=study.private) as scratch:
         kept = client.download_artifacts(run, f"{FOLDER}/{LINEAGE_FILE}", scratch)
         origin = Lineage.from_json(Path(kept))

@@ -21,7 +21,7 @@ from corvet.registry.versions import all_versions, find_version, require_version
 from corvet.study.folder import Study
 
 MAX_TAG = 1000
-READS_MEND = {"audit", "test"}
+READS_MEND = {"audit", "test"}  # the checks that more reads can mend
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ def review(study: Study, reference: str, *, outdated: str | None) -> Review:
             "Read some films, use `corvet run`, and promote the model that it makes."
         )
     version, champion = require_version(study, reference), find_version(study, "champion")
-    folder, manifest = version_folder(study, version), Manifest.load(study.manifest)
+    folder = version_folder(study, version)
+    manifest = Manifest.load(study.manifest)
     synthetic = _check_synthetic(study, version, folder, manifest)
     checks = list(own_checks(folder, study.params.promote))
     if champion and champion.number != version.number:
@@ -61,15 +62,17 @@ def _withdrawn(folder: Path, manifest: Manifest) -> int:
 def _current(study: Study, version: Version, outdated: str | None) -> Check:
     if outdated:
         return Check("current", False, outdated)
-    own = Registration.load(study.registration)
-    if "candidate" in version.aliases and own.fingerprint != version.fingerprint:
-        return Check("current", False, f"this study's reports are of version {own.version}")
+    registration = Registration.load(study.registration)
+    if "candidate" in version.aliases and registration.fingerprint != version.fingerprint:
+        return Check(
+            "current", False, f"this study's reports are of version {registration.version}"
+        )
     return Check("current", True, "the study is up to date")
 
 
 def _check_synthetic(study: Study, version: Version, folder: Path, manifest: Manifest) -> bool:
     synthetic = Evaluation.from_json(folder / EVALUATION_FILE).synthetic
-    real = any(one.tags["synthetic"] == "false" for one in all_versions(study))
+    real = any(other.tags["synthetic"] == "false" for other in all_versions(study))
     if synthetic and (real or not all(entry.synthetic for entry in manifest.images.values())):
         raise CorvetError(
             f"Version {version.number} comes from synthetic images, and this study has real ones. "
@@ -79,40 +82,41 @@ def _check_synthetic(study: Study, version: Version, folder: Path, manifest: Man
 
 
 def _against(study: Study, folder: Path, champion: Path) -> Iterator[Check]:
-    found = contests(study, folder, champion)
+    results = contests(study, folder, champion)
     kinds = [ModelCard.load(part).protocol.main.kind for part in part_folders(folder)]
     for prefix, part in zip(PART_PREFIXES, part_folders(champion), strict=False):
         protocol = ModelCard.load(part).protocol
-        check = champion_check(found[protocol.main.kind], protocol, study.params.promote)
+        check = champion_check(results[protocol.main.kind], protocol, study.params.promote)
         if protocol.main.kind not in kinds:
             check = Check("champion", False, f"it lacks the champion's {protocol.main.title}")
         yield check._replace(name=prefix + check.name)
 
 
-def promote(study: Study, found: Review, *, waive: set[str], reason: str, approver: str) -> None:
-    if unwaived := [name for name in found.failed if name not in waive]:
+def promote(study: Study, reviewed: Review, *, waive: set[str], reason: str, approver: str) -> None:
+    if unwaived := [name for name in reviewed.failed if name not in waive]:
         options = " ".join(f"--waive {name}" for name in unwaived)
+        advice = f"To promote it even so, add {options} --reason TEXT."
+        if READS_MEND.intersection(unwaived):
+            advice = f"More reads may mend that: see `corvet status`. {advice}"
         raise CorvetError(
-            f"Version {found.version.number} was not promoted: it fails {', '.join(unwaived)}. "
-            + "More reads may mend that: see `corvet status`. "
-            * (not READS_MEND.isdisjoint(unwaived))
-            + f"To promote it even so, add {options} --reason TEXT."
+            f"Version {reviewed.version.number} was not promoted: "
+            f"it fails {', '.join(unwaived)}. {advice}"
         )
-    if found.failed and not reason.strip():
+    if reviewed.failed and not reason.strip():
         raise CorvetError("A waiver is recorded with its reason. Add --reason TEXT.")
     tags = {
         "approved_by": approver,
         "approved_at": _now(),
         "approval_reason": reason,
-        "waived_checks": ",".join(found.failed),
+        "waived_checks": ",".join(reviewed.failed),
     }
-    if found.champion and found.champion.number != found.version.number:
-        tags["replaced"] = str(found.champion.number)
-    _crown(study, found.version, found.champion, tagged=found.version, tags=tags)
+    if reviewed.champion and reviewed.champion.number != reviewed.version.number:
+        tags["replaced"] = str(reviewed.champion.number)
+    _crown(study, reviewed.version, reviewed.champion, tagged=reviewed.version, tags=tags)
 
 
 def rollback(study: Study, reference: str | None, *, reason: str, approver: str) -> Version:
-    """To the champion before this one, or to any that there has been."""
+    """Restore the previous champion, or the former one that `reference` names."""
     champion = require_version(study, "champion")
     if not (reference := reference or champion.tags.get("replaced")):
         raise CorvetError(f"Version {champion.number} is the first champion. There is no way back.")
@@ -121,7 +125,8 @@ def rollback(study: Study, reference: str | None, *, reason: str, approver: str)
         raise CorvetError(
             f"Version {version.number} is not a former champion. See `corvet models`."
         )
-    folder, manifest = version_folder(study, version), Manifest.load(study.manifest)
+    folder = version_folder(study, version)
+    manifest = Manifest.load(study.manifest)
     _check_synthetic(study, version, folder, manifest)
     if _withdrawn(folder, manifest) and not reason.strip():
         raise CorvetError(

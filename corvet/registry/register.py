@@ -41,7 +41,8 @@ REQUIREMENTS = (
 
 
 def register(study: Study) -> Registration:
-    name, fingerprint = study.params.registry.name, folder_digest(study.release)
+    name = study.params.registry.name
+    fingerprint = folder_digest(study.release)
     with connect(study) as client:
         query = f"name = '{name}' and tags.{FINGERPRINT_TAG} = '{fingerprint}'"
         (version, *_) = client.search_model_versions(query) or [_create(study, client, fingerprint)]
@@ -52,17 +53,15 @@ def register(study: Study) -> Registration:
 
 
 def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersion:
-    name, origin, metrics = (
-        study.params.registry.name,
-        lineage(study),
-        release_metrics(study.release),
-    )
+    name = study.params.registry.name
+    origin = lineage(study)
+    metrics = release_metrics(study.release)
     parts = list(zip(PART_PREFIXES, part_folders(study.release), strict=False))
     evaluations = {prefix: Evaluation.from_json(part / EVALUATION_FILE) for prefix, part in parts}
     tags = {
         FINGERPRINT_TAG: fingerprint,
         "synthetic": str(evaluations[""].synthetic).lower(),
-        **{f"{prefix}audit": one.audit.outcome for prefix, one in evaluations.items()},
+        **{f"{prefix}audit": scored.audit.outcome for prefix, scored in evaluations.items()},
         "protocol": ModelCard.load(study.release).protocol.name,
         "data_hash": digest(*map(file_digest, (*study.training.values(), study.held_out))),
         "weights": digest(*map(file_digest, sorted(study.release.rglob("*.onnx")))),

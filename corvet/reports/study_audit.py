@@ -1,4 +1,4 @@
-"""A study's audit as a page."""
+"""Write a study's audit as a page."""
 
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from corvet.study.folder import Study
 
 
 def write_study_page(study: Study, audits: Audits, path: Path) -> None:
-    worst = {one.image for found in audits.kinds.values() for one in found.worst}
-    reads, parts = Reads.load(study.reads).reads, []
-    for kind, found in audits.kinds.items():
-        protocol = study.protocol.only(kind)
-        readings = judged(reads, protocol, after=found.after_read, excluded=found.excluded)
-        parts.append(Audited(found, protocol, readings))
+    reads = Reads.load(study.reads).reads
+    parts = []
+    for task in study.tasks:
+        if audit := audits.kinds.get(task.kind):
+            readings = judged(reads, task.protocol, after=audit.after_read, excluded=audit.excluded)
+            parts.append(Audited(audit, task.protocol, readings))
+    worst = {dispute.image for audit in audits.kinds.values() for dispute in audit.worst}
     films = {image: study.image(image) for image in worst}
     write_page(path, parts, films, synthetic=Manifest.load(study.manifest).synthetic)

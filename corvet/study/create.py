@@ -31,16 +31,16 @@ SETUP_FILES = {
 def create_study(root: Path, *, protocol: str = "vhs") -> Study:
     root = usable_root(root)
     load_protocol(protocol)
-    own = protocol.lower() not in BUILT_IN
+    custom = protocol.lower() not in BUILT_IN
     files = SETUP_FILES | {
         "dvc.yaml": (TEMPLATES / "dvc.yaml").read_text(encoding="utf-8"),
         "params.yaml": re.sub(
             r"(?m)^protocol:.*$",
-            f"protocol: {OWN_PROTOCOL if own else protocol.lower()}",
+            f"protocol: {OWN_PROTOCOL if custom else protocol.lower()}",
             (TEMPLATES / "params.yaml").read_text(encoding="utf-8"),
         ),
     }
-    if own and Path(protocol).resolve() != (root / OWN_PROTOCOL).resolve():
+    if custom and Path(protocol).resolve() != (root / OWN_PROTOCOL).resolve():
         files[OWN_PROTOCOL] = Path(protocol).read_text(encoding="utf-8-sig")
     _check_free(root, list(files))
     for name, text in files.items():
@@ -49,7 +49,7 @@ def create_study(root: Path, *, protocol: str = "vhs") -> Study:
     study = Study(root)
     make_private(study.inbox)
     Key(study, Manifest()).require()
-    _first_commit(root, [*files, OWN_PROTOCOL] if own else list(files))
+    _first_commit(root, [*files, OWN_PROTOCOL] if custom else list(files))
     return study
 
 
@@ -63,7 +63,7 @@ def _check_free(root: Path, names: list[str]) -> None:
 
 
 def _first_commit(root: Path, names: list[str]) -> None:
-    """Models record their commit, and DVC's diffs and experiments need one."""
+    """Commit the files. Models record a commit, and DVC's diffs and experiments need one."""
     author = ["-c", "user.name=Corvet", "-c", "user.email=", "-c", "commit.gpgsign=false"]
     for arguments in (
         ["init", "--quiet"],

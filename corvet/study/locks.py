@@ -1,4 +1,4 @@
-"""One run at a time. The system drops these locks when their holder dies."""
+"""Allow one run at a time. The system drops these locks when their holder dies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

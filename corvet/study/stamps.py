@@ -16,13 +16,13 @@ PLAN_SETTINGS = ("readers", "review", "agreement", "gate", "split", "promote.min
 
 
 def graph(study: Study) -> dict[str, dict[str, Any]]:
-    """The stages of dvc.yaml that depend on a stamp."""
+    """List the stages of dvc.yaml that depend on a stamp."""
     stages = read_yaml(study.graph_file)["stages"]
     return {name: s for name, s in stages.items() if f"data/stamps/{name}" in s.get("deps", [])}
 
 
 def stamps(study: Study, inbox: list[InboxFile]) -> dict[str, str]:
-    """Taken before a stage runs, so that a change made meanwhile is seen by the next run."""
+    """Compute the stamps before the stages run, so that the next run sees any change meanwhile."""
     settings = study.params.model_dump(mode="json", by_alias=True)
     # The protocol says whether the starter is used, so what reads the one depends on the other.
     settings["protocol"] = [study.protocol.model_dump(mode="json"), starter_digest(study)]

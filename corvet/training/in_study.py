@@ -28,7 +28,7 @@ TRAINING_ONLY = {"epochs", "min_steps", "learning_rate", "weight_decay", "patien
 
 
 def check_recipe(study: Study, recipe: AnyRecipe) -> None:
-    """Try an unfamiliar network or hardware, once."""
+    """Refuse a recipe that cannot work, and try an unfamiliar network or hardware once."""
     protocol = study.protocol.only(recipe.kind)
     classless = not protocol.main.classes
     if isinstance(recipe, RegressionRecipe) and recipe.loss != "mse" and classless:
@@ -46,10 +46,9 @@ def check_recipe(study: Study, recipe: AnyRecipe) -> None:
 
 
 def fingerprint(study: Study, labelled: TrainingSet, recipe: AnyRecipe) -> str:
-    """The same wherever training would give the same model."""
-    inputs = (
-        part.model_dump_json() for part in (recipe, study.protocol.only(recipe.kind), labelled)
-    )
+    """Hash all that decides which model training gives."""
+    protocol = study.protocol.only(recipe.kind)
+    inputs = (part.model_dump_json() for part in (recipe, protocol, labelled))
     return digest(study.code_digest("corvet.training.train"), *inputs, starter_digest(study))
 
 
@@ -70,10 +69,10 @@ def learn(
         return [
             Example(
                 study.image(image),
-                in_order(one.points, protocol),
-                tuple(np.array(one.regions[region]) for region in protocol.regions),
+                in_order(drawing.points, protocol),
+                tuple(np.array(drawing.regions[region]) for region in protocol.regions),
             )
-            for image, one in labels.items()
+            for image, drawing in labels.items()
         ]
 
     train(

@@ -1,4 +1,4 @@
-"""From labelled images to a model folder."""
+"""Train on labelled images, and write a model folder."""
 
 import shutil
 from functools import partial

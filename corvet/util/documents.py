@@ -25,14 +25,14 @@ HINTS = {
 
 
 class Document(BaseModel):
-    """A constructed document is a valid one, and a misspelt key is an error."""
+    """A model that is validated when it is made. A misspelt key is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
     def from_yaml(cls, path: Path, complete: Callable[[Any], Any] = lambda given: given) -> Self:
         try:
-            # By way of JSON, so that strictness refuses `true` for 1 yet takes a list for a tuple.
+            # Strict validation of JSON refuses `true` for 1, yet takes a list for a tuple.
             return cls.model_validate_json(_as_json(path, complete(read_yaml(path))), strict=True)
         except ValidationError as error:
             raise cls._explain(path, error) from None
@@ -80,16 +80,17 @@ class Record(Document):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """The record, or an empty one where none has been written yet."""
+        """Load the record, or return an empty one if none has been written yet."""
         return cls.from_json(path) if path.exists() else cls()
 
 
 def _as_json(path: Path, content: Any) -> str:
     text = io.StringIO()
     try:
-        # In pieces, since a few YAML aliases can stand for more than memory holds.
+        # Encode in pieces, since a few YAML aliases can stand for more than memory holds.
         for piece in json.JSONEncoder(default=str).iterencode(content):
-            if text.write(piece) and text.tell() > MAX_YAML_BYTES:
+            text.write(piece)
+            if text.tell() > MAX_YAML_BYTES:
                 raise ValueError("its aliases make it too large")
     except (TypeError, ValueError, RecursionError) as error:
         raise BadFileError(path, f"not plain settings: {error}. Write the values out") from None
@@ -100,7 +101,7 @@ class _TextKeys(SafeConstructor):
     def check_mapping_key(
         self, node: Any, key_node: Any, mapping: Any, key: Any, value: Any
     ) -> bool:
-        """Or the reader 007 would become 7, and {value: 10,5} would be 10 with a key 5."""
+        """Require text keys, or the reader 007 would be 7 and {value: 10,5} would get a key 5."""
         if not isinstance(key, str):
             problem = "a key is not text. Quote a name, and write a decimal with a point"
             raise ConstructorError(problem=problem, problem_mark=key_node.start_mark)
@@ -112,7 +113,8 @@ def read_yaml(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_YAML_BYTES:
             raise BadFileError(path, f"larger than {MAX_YAML_BYTES:,} bytes. Check the path")
-        (yaml := YAML(typ="safe")).Constructor = _TextKeys
+        yaml = YAML(typ="safe")
+        yaml.Constructor = _TextKeys
         return yaml.load(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise BadFileError(path, f"{error.strerror}. Check the path") from None

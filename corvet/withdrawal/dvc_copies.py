@@ -21,7 +21,7 @@ def drop_from_cache(study: Study, objects: list[str]) -> None:
 
 
 def on_remotes(study: Study, objects: list[str]) -> dict[str, int | None]:
-    """How many each remote holds; None where it cannot be asked."""
+    """Count the objects that each remote holds. One that cannot be asked gets None."""
     counts: dict[str, int | None] = {}
     with chdir(study.root), Repo(str(study.root)) as repo:
         for name in repo.config["remote"]:

@@ -1,4 +1,4 @@
-"""Which models hold something of some images."""
+"""Find the models that learnt from some images, or were scored on them."""
 
 from collections.abc import Iterator, Set
 

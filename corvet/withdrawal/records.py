@@ -14,7 +14,7 @@ from corvet.study.folder import Study
 
 
 def remove_from_records(study: Study, images: Collection[str]) -> None:
-    """What accumulates is edited. What the next run makes anew is deleted."""
+    """Edit the records that accumulate, and delete those that the next run makes anew."""
     reads = [read for read in Reads.load(study.reads).reads if read.image not in images]
     edited: dict[Path, Reads | Labels | Findings | Splits | Prelabels]
     edited = {study.reads: Reads(reads=reads), study.prelabels: Prelabels()}

@@ -26,8 +26,8 @@ def assert_matches_psych(folder, name):
     result = report["indices"][expected.pop("index", "vhs")]
     pairs = {f"bland_altman_{p['b']}_minus_{p['a']}": p["bland_altman"] for p in result["pairs"]}
     for key, figures in expected.items():
-        found = (result["icc"] | pairs)[key]
-        assert {name: found[name] for name in figures} == pytest.approx(figures, abs=1e-6)
+        reported = (result["icc"] | pairs)[key]
+        assert {name: reported[name] for name in figures} == pytest.approx(figures, abs=1e-6)
 
 
 def test_grades_names_and_remarks_are_shown(tmp_path):

@@ -20,7 +20,7 @@ def _quick(monkeypatch):
 
 def films(split, count, *, shift=0.0, patient=None, days=0, **finding):
     """Every other dog is enlarged, and reads about 1.5 higher."""
-    random, found = np.random.default_rng([count, len(split)]), []
+    random, scored = np.random.default_rng([count, len(split)]), []
     for n in range(count):
         values = {"la_ao": 1.6, "lviddn": 1.7} if n % 2 else {"la_ao": 1.59, "lviddn": 1.9}
         vhs = random.normal(10 + shift + 1.5 * (n % 2))
@@ -32,32 +32,35 @@ def films(split, count, *, shift=0.0, patient=None, days=0, **finding):
             finding=Finding(**{"values": values, "days": days, **finding}),
             readers={"vhs": vhs + random.normal(0, 0.3)},
         )
-        found.append((case, {"vhs": vhs, "ahvi3": vhs**3 / 6, "ahvi": 1000 * vhs}))
-    return found
+        scored.append((case, {"vhs": vhs, "ahvi3": vhs**3 / 6, "ahvi": 1000 * vhs}))
+    return scored
 
 
-def analyse(found, target=0.9):
-    cases = [case for case, _ in found]
-    predictions = {case.image: Prediction(indices=indices) for case, indices in found}
+def analyse(scored, target=0.9):
+    cases = [case for case, _ in scored]
+    predictions = {case.image: Prediction(indices=indices) for case, indices in scored}
     grouped = subjects(cases, predictions, VHS)
     analysis = Analysis(grouped, VHS, list(VHS.indices), cutoffs.Targets(target, 0.9))
     return analysis.run(cases, synthetic=False)
 
 
-def scores_of(found):
-    return np.array([indices["vhs"] for _, indices in found]), np.arange(len(found)) % 2 == 1
+def scores_of(scored):
+    return np.array([indices["vhs"] for _, indices in scored]), np.arange(len(scored)) % 2 == 1
 
 
 def test_test_patients_score_the_cutoff_that_validation_chose():
     val, test = films("val", 60), films("test", 80, shift=1)
     results = analyse(val + test).cohorts["test"].endpoints["both"]
     (scores, truth), accuracy = scores_of(test), results.scores["vhs"]
-    threshold, found = roc.youden(*scores_of(val)).threshold, {c.name: c for c in accuracy.cutoffs}
+    threshold, by_name = (
+        roc.youden(*scores_of(val)).threshold,
+        {c.name: c for c in accuracy.cutoffs},
+    )
     assert list(results.scores) == ["vhs", "ahvi3", "ahvi", "readers_vhs"]
     assert accuracy.auc.auc == pytest.approx(roc_auc_score(truth, scores))
-    assert (found["youden"].threshold, found["youden"].fitted_on) == (threshold, "val")
-    assert found["youden"].table.false_positives == np.sum(scores[~truth] > threshold)
-    assert found["without_echo"].table.true_positives == np.sum(scores[truth] >= 11.5)
+    assert (by_name["youden"].threshold, by_name["youden"].fitted_on) == (threshold, "val")
+    assert by_name["youden"].table.false_positives == np.sum(scores[~truth] > threshold)
+    assert by_name["without_echo"].table.true_positives == np.sum(scores[truth] >= 11.5)
     same, *_ = results.comparisons  # one is a rising function of the other
     assert (same.b, same.difference, same.p, len(results.comparisons)) == ("ahvi3", 0, 1, 6)
 
@@ -83,7 +86,7 @@ def test_too_few_of_a_class_gives_a_message_and_no_number():
 
 
 def test_an_index_that_tells_nothing_releases_no_cutoff():
-    flat = [(case, dict.fromkeys(found, 10.0)) for case, found in films("external", 60)]
+    flat = [(case, dict.fromkeys(indices, 10.0)) for case, indices in films("external", 60)]
     assert released_cutoffs(analyse(flat), VHS) == {}
 
 
@@ -100,10 +103,10 @@ def test_an_endpoint_needs_each_of_its_values():
 
 
 def test_subgroups_and_rare_breeds():
-    found = films("test", 46, breed="pug", weight_kg=8) + films("test", 2, breed="rare", days=1)
-    found[-2:] = [(c.model_copy(update={"patient": c.image}), i) for c, i in found[-2:]]
-    groups = analyse(found).cohorts["test"].endpoints["both"].scores["vhs"].subgroups
-    assert [(one.name, one.positives, bool(one.auc)) for one in groups] == [
+    scored = films("test", 46, breed="pug", weight_kg=8) + films("test", 2, breed="rare", days=1)
+    scored[-2:] = [(c.model_copy(update={"patient": c.image}), i) for c, i in scored[-2:]]
+    groups = analyse(scored).cohorts["test"].endpoints["both"].scores["vhs"].subgroups
+    assert [(group.name, group.positives, bool(group.auc)) for group in groups] == [
         ("pooled", 1, False),
         ("pug", 23, True),
         ("under 15 kg", 23, True),
@@ -113,5 +116,5 @@ def test_subgroups_and_rare_breeds():
 
 
 def test_no_cutoff_promises_more_than_its_patients_can_show():
-    found = films("external", 60)
-    assert [bool(analyse(found, t).fitted["both"]["vhs"]) for t in (0.96, 0.98)] == [True, False]
+    scored = films("external", 60)
+    assert [bool(analyse(scored, t).fitted["both"]["vhs"]) for t in (0.96, 0.98)] == [True, False]

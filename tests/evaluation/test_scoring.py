@@ -6,7 +6,7 @@ from corvet.audit.verdict import Verdict
 from corvet.domain.cases import Case, HeldOut
 from corvet.domain.label import Label
 from corvet.domain.read import named
-from corvet.evaluation.scoring import Outcome, cohorts, evaluate, intervals
+from corvet.evaluation.scoring import Outcome, by_split, evaluate, intervals
 from corvet.inference.prediction import Prediction
 from corvet.io.protocols.load import load_protocol
 from support import points_with
@@ -28,8 +28,9 @@ def outcome(split, patient, reader, model, *, disputed=False):
 
 
 def run(outcomes):
-    found = cohorts(outcomes, VHS)
-    return evaluate(found, VHS, HeldOut(), audit=Verdict(), level=0.9, synthetic=False)
+    splits = by_split(outcomes, VHS)
+    interval = intervals(splits, 0.9).get("vhs")
+    return evaluate(splits, VHS, HeldOut(), audit=Verdict(), interval=interval, synthetic=False)
 
 
 VALIDATION = [outcome("val", n, vhs, vhs - 0.5) for n, vhs in enumerate([9, 9.8, 10.2, 11] * 4)]
@@ -84,20 +85,20 @@ def test_the_papers_figures_count_refused_images_and_match_independent_ones():
     model = readers + random.normal(0, 0.5, 60)
     outcomes = [outcome("test", n, vhs, None) for n, vhs in enumerate(readers)]
     guessed = [
-        Outcome(one.case, Prediction(points=named(points_with(vhs), VHS), flags=["unstable"]))
-        for one, vhs in zip(outcomes, model, strict=True)
+        Outcome(refused.case, Prediction(points=named(points_with(vhs), VHS), flags=["unstable"]))
+        for refused, vhs in zip(outcomes, model, strict=True)
     ]
-    found, errors = run(guessed).metrics(), np.abs(model - readers)
-    assert [found[f"test_benchmark_{name}"] for name in ("mse", "mae", "mape")] == pytest.approx(
+    metrics, errors = run(guessed).metrics(), np.abs(model - readers)
+    assert [metrics[f"test_benchmark_{name}"] for name in ("mse", "mae", "mape")] == pytest.approx(
         [np.mean(errors**2), errors.mean(), np.mean(errors / readers)]
     )
     truth, called = (np.digitize(values, [8.2, 10]) for values in (readers, model))
-    assert found["test_benchmark_accuracy"] == pytest.approx(np.mean(truth == called))
+    assert metrics["test_benchmark_accuracy"] == pytest.approx(np.mean(truth == called))
     closeness = {"small": -model, "normal": -np.abs(model - 9.1), "large": model}
     for n, (name, score) in enumerate(closeness.items()):
         (tn, fp), (fn, tp) = confusion_matrix(truth == n, called == n)
         kinds = ("auc", "precision", "sensitivity", "specificity")
-        assert [found[f"test_benchmark_{name}_{kind}"] for kind in kinds] == pytest.approx(
+        assert [metrics[f"test_benchmark_{name}_{kind}"] for kind in kinds] == pytest.approx(
             [roc_auc_score(truth == n, score), tp / (tp + fp), tp / (tp + fn), tn / (tn + fp)]
         )
 
@@ -117,10 +118,10 @@ def test_a_classifier_is_scored_on_classes_and_on_nothing_else():
 
 
 def test_each_index_gets_an_interval_from_its_own_errors():
-    vlas, each = load_protocol("vlas").only("points"), []
+    vlas, outcomes = load_protocol("vlas").only("points"), []
     for n in range(20):
         label = Label(indices={"vhs": 10, "vlas": 2}, readers=[], disputed=False)
         case = Case(image=str(n), patient=str(n), split="val", label=label)
-        each.append(Outcome(case, Prediction(indices={"vhs": 10.5, "vlas": 2.25})))
-    found = intervals(cohorts(each, vlas), 0.9)
-    assert {name: one.half_width for name, one in found.items()} == {"vhs": 0.5, "vlas": 0.25}
+        outcomes.append(Outcome(case, Prediction(indices={"vhs": 10.5, "vlas": 2.25})))
+    fitted = intervals(by_split(outcomes, vlas), 0.9)
+    assert {name: fit.half_width for name, fit in fitted.items()} == {"vhs": 0.5, "vlas": 0.25}

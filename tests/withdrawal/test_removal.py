@@ -27,7 +27,7 @@ def test_nothing_of_the_patient_is_left_but_the_mark_that_keeps_them_out(clinic,
     assert (len(removal.files), [name[-8:] for name in removal.mixed]) == (5, ["echo.csv"])
     files = {p.name: p.read_bytes().lower() for p in clinic.root.rglob("*") if p.is_file()}
     marks = (b"rex77", b"rexa", image.encode())
-    holders = {name for name, content in files.items() if any(one in content for one in marks)}
+    holders = {name for name, content in files.items() if any(mark in content for mark in marks)}
     assert holders == {"echo.csv", "manifest.json", "withdrawn.json"}
     assert (clinic.run().vhs(raw), f"{image}.png" in files) == ({"c.dcm": 11}, False)
 

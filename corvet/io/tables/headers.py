@@ -39,37 +39,42 @@ _GROUPS = {name_key(name): set(map(name_key, group)) for group in ALIASES for na
 
 
 def find_column(header: list[str], column: str) -> list[int]:
-    """A column's own name comes before its aliases, but a patient's number before their name."""
-    keys, own = [name_key(name) for name in header], name_key(column)
-    group = _GROUPS.get(own, {own})
-    if own == "landmark" and _GROUPS["x"].isdisjoint(keys):
+    """List a column's positions. Its own name beats an alias, but a patient's number beats both."""
+    keys = [name_key(name) for name in header]
+    exact = name_key(column)
+    group = _GROUPS.get(exact, {exact})
+    if exact == "landmark" and _GROUPS["x"].isdisjoint(keys):
         group = group - {"region"}  # in a table with no points, that is a place
-    choices = [{"patientid"}, group - {"patient", "dog"}] if own == "patient" else []
-    wanted = next((one for one in (*choices, {own}) if one.intersection(keys)), group)
+    preferred = [{"patientid"}, group - {"patient", "dog"}] if exact == "patient" else []
+    wanted = next((names for names in (*preferred, {exact}) if names.intersection(keys)), group)
     return [position for position, key in enumerate(keys) if key and key in wanted]
 
 
 def find_header(
     path: Path, columns: Sequence[str], optional: Sequence[str], *, unique: bool = True
 ) -> tuple[Layout, Row]:
-    """The row that names most of the columns, under any title, in the layout that suits it."""
+    """Find the row that names most of the columns, and its layout. A title may precede it."""
     optional = [*optional, "measure", "value"]
-    found = [
+    candidates = [
         (_count_named(row, columns), _count_named(row, optional), _filled(row), layout, row)
         for layout in read_layouts(path)
         for row in _possible_headers(layout.head, [*columns, *optional])
     ]
-    if not found:
+    if not candidates:
         raise BadFileError(path, "the file is empty. Check that it was saved")
-    sheets = {id(at[3]) for at in found if at[0] == len(columns) and at[3].delimiter is None}
+    sheets = {
+        id(layout)
+        for named, _, _, layout, _ in candidates
+        if named == len(columns) and layout.delimiter is None
+    }
     if unique and len(sheets) > 1:
         problem = f"{len(sheets)} sheets have the columns {', '.join(columns)}"
         raise BadFileError(path, f"{problem}. Put the rows on one sheet, or save a file a sheet")
-    return max(found, key=lambda at: at[:3])[3:]
+    return max(candidates, key=lambda candidate: candidate[:3])[3:]
 
 
 def _possible_headers(rows: list[Row], columns: Sequence[str]) -> Iterator[Row]:
-    """A value that happens to read `point` does not make a header of a row of data."""
+    """Skip rows of data, even those in which one value happens to read `point`."""
     widest = 0
     for row in rows:
         if widest <= 1 or _filled(row) > widest or _count_named(row, columns) > 1:
@@ -95,13 +100,13 @@ def missing_columns(path: Path, header: Row, missing: Sequence[str]) -> BadFileE
 
 
 def _is_footnote(row: Row, width: int) -> bool:
-    """A sentence, and no row of data under another delimiter."""
+    """Tell whether a row is a sentence, and not data with another delimiter."""
     text = row.cells[0]
     return len(row.cells) == 1 and " " in text and max(map(text.count, ",;\t")) < width - 1
 
 
 def fitted(path: Path, header: Row, rows: list[Row], delimiter: str | None) -> list[Row]:
-    """In text, a row of another length may have its values under the wrong names."""
+    """Check that each row fits the header, or in a text file values could shift columns."""
     width = max(position for position, name in enumerate(header.cells, 1) if name)
     if delimiter is None:
         return [Row(line, (cells + [""] * width)[:width]) for line, cells in rows]

@@ -21,7 +21,7 @@ class Tokens(Record):
 def admit(
     study: Study, readers: list[str], adjudicators: list[str], *, renew: bool
 ) -> dict[str, Person]:
-    """By token. Tokens are kept, so that an open page outlives a restart."""
+    """Map each token to its person. Tokens are kept, so that an open page outlives a restart."""
     judges = list(map(plain_name, adjudicators))
     names = list(dict.fromkeys([*map(plain_name, readers), *judges]))
     if {"", UNNAMED_READER} & set(names):

@@ -19,7 +19,7 @@ class Recounts:
         self._answer = lru_cache(KEPT)(self._count)
 
     def miscount(self, read: Read) -> int | None:
-        """The whole vertebrae that its line spans, if that is clearly the wrong number."""
+        """Return the whole vertebrae that the line spans, if that is clearly the wrong number."""
         if not self._check.applies_to(read):
             return None
         try:

@@ -21,7 +21,7 @@ class Server:
         self.links = {person: f"{listener.address}/#{token}" for token, person in people.items()}
 
     def open_browser(self, link: str) -> None:
-        """By way of a private file, since anyone on the machine can read a command line."""
+        """Open the link through a private file, since any local user can read a command line."""
         redirect = self._desk.study.private / "review.html"
         redirect.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(link)}">')
         threading.Thread(target=webbrowser.open, args=(redirect.as_uri(),), daemon=True).start()
@@ -31,11 +31,12 @@ class Server:
         self._listener.run(self._app)
 
     def _keep_fresh(self) -> None:
-        said = ""
+        last_error = ""
         while True:
             time.sleep(REFRESH_SECONDS)
             try:
                 self._desk.refresh()
             except Exception as error:  # a run or an edit is under way
-                if said != (said := str(error)):
-                    sys.stderr.write(f"Still serving the study as it was: {said}\n")
+                if str(error) != last_error:
+                    last_error = str(error)
+                    sys.stderr.write(f"Still serving the study as it was: {last_error}\n")

@@ -73,7 +73,8 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
     def measure(image: str, drawing: Drawing) -> dict[str, str]:
         protocol = desk.study.protocol
         wanted = protocol.landmarks if drawing.points else protocol.regions
-        drawn = set(drawing.points) or {n for n, one in drawing.regions.items() if len(one) > 2}
+        outlined = {name for name, outline in drawing.regions.items() if len(outline) > 2}
+        drawn = set(drawing.points) or outlined
         if not wanted or drawn != wanted.keys():
             return {}
         read = Read(**dict(drawing), reader="", shown="unknown", time=None, shape=desk.size(image))
@@ -82,7 +83,7 @@ def make_app(desk: Desk, people: dict[str, Person]) -> FastAPI:
 
     @app.get("/api/images/{image}")
     def picture(image: str) -> Response:
-        desk.size(image)  # which refuses any name but that of one of the study's images
+        desk.size(image)  # raises unless this names one of the study's images
         grey = stretch(decode(desk.study.image(image)).pixels)
         jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 97])[1]
         return Response(jpeg.tobytes(), media_type="image/jpeg")
