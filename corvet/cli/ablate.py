@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corvet.cli.figures import figure, show_table
-from corvet.cli.options import json_option
+from corvet.cli.options import json_option, out_option
 from corvet.errors import CorvetError
 from corvet.training.papers.ablations import GROUPS, variants
 
@@ -19,12 +19,7 @@ FIGURES = {"accuracy": ".1%", "MSE": ".3g", "MAE": ".3f", "MAPE": ".1%"}
 
 @click.command("ablate")
 @click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS), case_sensitive=False))
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Copy each variant's model folder here, for `predict --model`.",
-)
+@out_option("Copy each variant's model folder here, for `predict --model`.")
 @json_option
 @click.pass_obj
 def command(folder: Path, groups: tuple[str, ...], out: Path | None, as_json: bool) -> None:

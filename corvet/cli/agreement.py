@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import click
 
 from corvet.cli.figures import UNDEFINED, alike_together, figure, interval, show_table
-from corvet.cli.options import json_option
+from corvet.cli.options import file_option, json_option
+from corvet.errors import Problem
 from corvet.util.memory import expect_many_objects
 
 if TYPE_CHECKING:
     from corvet.audit.agreement import Audit, Audits
-    from corvet.errors import Problem
     from corvet.stats.agreement import Agreement, Pair
 
-    Problems = dict[str, list[Problem]]
+Problems = dict[str, list[Problem]]
 
 PAIR_COLUMNS = ("Readers", "Images", "ICC(A,1)", "Bias", "95% limits")
 
@@ -37,13 +37,7 @@ PAIR_COLUMNS = ("Readers", "Images", "ICC(A,1)", "Bias", "95% limits")
     multiple=True,
     help="A table's column of ratings: a reader's, or beside `reader`, an index. Repeats.",
 )
-@click.option(
-    "--html",
-    "page",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write the whole audit as one page.",
-)
+@file_option("--html", "page", text="Also write the whole audit as one page.")
 @click.option(
     "--images",
     metavar="DIR",
@@ -99,7 +93,6 @@ def command(
 
 def _audit_study(folder: Path, page: Path | None) -> tuple[Audits, Problems]:
     from corvet.audit.of_study import study_audit
-    from corvet.errors import Problem
     from corvet.status.state import status
     from corvet.study.folder import Study
 

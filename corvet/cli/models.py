@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corvet.cli.figures import figure, interval, show_table
-from corvet.cli.options import json_option
+from corvet.cli.options import json_option, out_option
 
 if TYPE_CHECKING:
     from corvet.registry.records import Version
@@ -18,12 +18,7 @@ LISTED = ("audit", "test_mae", "approved_by", "waived_checks", "rolled_back_by")
 
 @click.command("models")
 @click.argument("references", metavar="[VERSION [VERSION]]", nargs=-1)
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Copy one version here: its model folder, model card and data sheet.",
-)
+@out_option("Copy one version here: its model folder, model card and data sheet.")
 @json_option
 @click.pass_obj
 def command(folder: Path, references: tuple[str, ...], out: Path | None, as_json: bool) -> None:

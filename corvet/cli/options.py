@@ -3,9 +3,10 @@
 import getpass
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
+
+type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 paths_argument = click.argument(
     "paths",
@@ -49,8 +50,16 @@ ignore_tag_option = click.option(
 )
 
 
-def port_option[Command: Callable[..., Any]](
-    default: int, name: str = "--port"
-) -> Callable[[Command], Command]:
+def port_option(default: int, name: str = "--port") -> Decorator:
     kind = click.IntRange(0, 65535)
     return click.option(name, type=kind, default=default, show_default=True, help="0 takes any.")
+
+
+def out_option(text: str) -> Decorator:
+    kind = click.Path(file_okay=False, path_type=Path)
+    return click.option("--out", metavar="DIR", type=kind, help=text)
+
+
+def file_option(*names: str, text: str) -> Decorator:
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option(*names, metavar="FILE", type=kind, help=text)

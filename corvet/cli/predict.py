@@ -6,24 +6,23 @@ from pathlib import Path
 
 import click
 
-from corvet.cli.options import ignore_tag_option, model_option, paths_argument
+from corvet.cli.options import (
+    file_option,
+    ignore_tag_option,
+    model_option,
+    out_option,
+    paths_argument,
+)
 
 
 @click.command("predict")
 @paths_argument
 @model_option
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON an image.")
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Write pages, overlays, masks and predictions.csv here.",
-)
-@click.option(
+@out_option("Write pages, overlays, masks and predictions.csv here.")
+@file_option(
     "--scorer",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the CSV that DogHeart's scorer reads, with a guess for each refused image.",
+    text="Write the CSV that DogHeart's scorer reads, with a guess for each refused image.",
 )
 @click.option("--breed", metavar="NAME", default="", help="For its reference, on --out's pages.")
 @ignore_tag_option
@@ -55,11 +54,11 @@ def command(
     source = resolve(reference, folder)
     files = find_images(paths)
     model = Model(source, threads=max(1, WORKERS // len(files)))
-    saved = scorer_table = None
+    saved = scores = None
     if scorer:
         from corvet.reports.scorer import ScorerTable
 
-        scorer_table = ScorerTable(scorer, files, model.protocol)
+        scores = ScorerTable(scorer, files, model.protocol)
     if out:
         from corvet.reports.predictions import PredictionFolder
 
@@ -71,7 +70,7 @@ def command(
             saved.draw(measured)
         return replace(measured, pixels=None)  # a worker need not send the pixels back
 
-    tables = [table for table in (saved, scorer_table) if table]
+    tables = [table for table in (saved, scores) if table]
     unreadable = []
     for measured in anywhere(work, files):
         line = "; ".join(statements(measured, model))
@@ -89,9 +88,7 @@ def command(
         table.save_table()
     if out:
         click.echo(f"Look at each film's page in {out / 'pages'}.", err=True)
-    if scorer_table and scorer_table.guessed:
-        click.echo(
-            f"{scorer} holds a guess for {scorer_table.guessed} images with no number.", err=True
-        )
+    if scores and scores.guessed:
+        click.echo(f"{scorer} holds a guess for {scores.guessed} images with no number.", err=True)
     if unreadable:
         raise click.ClickException("\n".join(unreadable))

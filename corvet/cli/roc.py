@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corvet.cli.figures import figure, interval, show_table
-from corvet.cli.options import json_option
+from corvet.cli.options import file_option, json_option
 
 if TYPE_CHECKING:
     from corvet.evaluation.roc_table import RocReport
@@ -40,12 +40,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Also score calling what is above this positive.",
 )
-@click.option(
-    "--plot",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Draw the curves, as FILE.png and FILE.pdf.",
-)
+@file_option("--plot", text="Draw the curves, as FILE.png and FILE.pdf.")
 @json_option
 def command(
     table: Path,

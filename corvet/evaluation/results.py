@@ -109,11 +109,17 @@ class Evaluation(Record):
         return {name: value for name, value in figures.items() if value is not None}
 
 
+def evaluations(release: Path) -> dict[str, Evaluation]:
+    """Load the evaluation of each part of a release, by the part's prefix."""
+    parts = zip(PART_PREFIXES, part_folders(release), strict=False)
+    return {prefix: Evaluation.from_json(part / EVALUATION_FILE) for prefix, part in parts}
+
+
 def release_metrics(folder: Path) -> dict[str, float]:
     metrics = {
         prefix + name: value
-        for prefix, part in zip(PART_PREFIXES, part_folders(folder), strict=False)
-        for name, value in Evaluation.from_json(part / EVALUATION_FILE).metrics().items()
+        for prefix, evaluation in evaluations(folder).items()
+        for name, value in evaluation.metrics().items()
     }
     return metrics | Diagnosis.load(folder / DIAGNOSIS_FILE).metrics()
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from corvet.audit.verdict import Verdict
 from corvet.domain.cases import Case, HeldOut
+from corvet.domain.label import Label
 from corvet.domain.protocol import Classes, Protocol
 from corvet.domain.read import in_order
 from corvet.errors import CorvetError
@@ -55,14 +56,20 @@ class Outcomes:
         return self.answered().first_films()
 
     @property
+    def predictions(self) -> list[Prediction]:
+        return [outcome.prediction for outcome in self.outcomes]
+
+    @property
+    def labels(self) -> list[Label]:
+        return [outcome.case.label for outcome in self.outcomes]
+
+    @property
     def model(self) -> Floats:
-        index = self.protocol.main_index
-        return np.array([outcome.prediction.indices[index] for outcome in self.outcomes])
+        return np.array([answer.indices[self.protocol.main_index] for answer in self.predictions])
 
     @property
     def readers(self) -> Floats:
-        index = self.protocol.main_index
-        return np.array([outcome.case.label.indices[index] for outcome in self.outcomes])
+        return np.array([label.indices[self.protocol.main_index] for label in self.labels])
 
     @property
     def errors(self) -> Floats:
@@ -221,28 +228,21 @@ def _subgroups(scored: Outcomes) -> Iterator[SubgroupScores]:
 
 
 def _outline_figures(scored: Outcomes) -> dict[str, Any]:
-    pairs, answered = (
-        [(outcome.prediction, outcome.case.label) for outcome in group.outcomes]
-        for group in (scored, scored.answered())
-    )
+    pairs = list(zip(scored.predictions, scored.labels, strict=True))
+    answered = list(compress(pairs, map(scored.measured, scored.outcomes)))
     protocol = scored.protocol
     return {"regions": region_figures(pairs, protocol), "sizes": size_figures(answered, protocol)}
 
 
 def _point_figures(scored: Outcomes) -> dict[str, Any]:
-    predictions = [outcome.prediction for outcome in scored.outcomes]
-    figures = _point_errors(scored) if predictions[0].points else {}
-    return figures | {"benchmark": benchmark(predictions, scored.readers, scored.protocol)}
+    figures = _point_errors(scored) if scored.predictions[0].points else {}
+    return figures | {"benchmark": benchmark(scored.predictions, scored.readers, scored.protocol)}
 
 
 def _point_errors(scored: Outcomes) -> dict[str, Any]:
     protocol = scored.protocol
-    labels = np.array(
-        [in_order(outcome.case.label.points, protocol) for outcome in scored.outcomes]
-    )
-    guesses = np.array(
-        [in_order(outcome.prediction.points, protocol) for outcome in scored.outcomes]
-    )
+    labels = np.array([in_order(label.points, protocol) for label in scored.labels])
+    guesses = np.array([in_order(answer.points, protocol) for answer in scored.predictions])
     pixels = np.linalg.norm(guesses - labels, axis=2)
     units = pixels / [[max(protocol.unit(points), 1.0)] for points in labels]
     return {

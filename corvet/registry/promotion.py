@@ -62,11 +62,9 @@ def _withdrawn(folder: Path, manifest: Manifest) -> int:
 def _current(study: Study, version: Version, outdated: str | None) -> Check:
     if outdated:
         return Check("current", False, outdated)
-    registration = Registration.load(study.registration)
-    if "candidate" in version.aliases and registration.fingerprint != version.fingerprint:
-        return Check(
-            "current", False, f"this study's reports are of version {registration.version}"
-        )
+    last = Registration.load(study.registration)
+    if "candidate" in version.aliases and last.fingerprint != version.fingerprint:
+        return Check("current", False, f"this study's reports are of version {last.version}")
     return Check("current", True, "the study is up to date")
 
 

@@ -11,7 +11,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.models.model import ModelInfo
 
 import corvet
-from corvet.evaluation.results import EVALUATION_FILE, PART_PREFIXES, Evaluation, release_metrics
+from corvet.evaluation.results import evaluations, release_metrics
 from corvet.inference.card import ModelCard, part_folders
 from corvet.registry.client import RELEASE, connect, experiment
 from corvet.registry.documents import FOLDER, LINEAGE_FILE, log_documents
@@ -56,12 +56,11 @@ def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersio
     name = study.params.registry.name
     origin = lineage(study)
     metrics = release_metrics(study.release)
-    parts = list(zip(PART_PREFIXES, part_folders(study.release), strict=False))
-    evaluations = {prefix: Evaluation.from_json(part / EVALUATION_FILE) for prefix, part in parts}
+    parts = evaluations(study.release)
     tags = {
         FINGERPRINT_TAG: fingerprint,
-        "synthetic": str(evaluations[""].synthetic).lower(),
-        **{f"{prefix}audit": scored.audit.outcome for prefix, scored in evaluations.items()},
+        "synthetic": str(parts[""].synthetic).lower(),
+        **{f"{prefix}audit": part.audit.outcome for prefix, part in parts.items()},
         "protocol": ModelCard.load(study.release).protocol.name,
         "data_hash": digest(*map(file_digest, (*study.training.values(), study.held_out))),
         "weights": digest(*map(file_digest, sorted(study.release.rglob("*.onnx")))),
@@ -75,7 +74,7 @@ def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersio
     with mlflow.start_run(experiment_id=experiment(study, client), tags=tags) as run:
         mlflow.log_params(origin.params)
         mlflow.log_metrics(metrics)
-        for prefix, folder in parts:
+        for prefix, folder in zip(parts, part_folders(study.release), strict=True):
             log_epochs(client, run.info.run_id, History.load(folder / HISTORY_FILE).epochs, prefix)
         mlflow.log_artifacts(str(study.evaluation), "report")
         mlflow.log_text(origin.model_dump_json(indent=1), f"{FOLDER}/{LINEAGE_FILE}")

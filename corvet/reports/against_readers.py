@@ -33,10 +33,10 @@ class Picture:
 
 def readers_section(study: Study, part: ReleasedPart, prefix: str) -> str:
     """`prefix` begins the name of each file that it writes."""
-    folder, card, evaluation, cohort = part
+    folder, card, evaluation, scored = part
     history = History.load(folder / HISTORY_FILE)
     mark = " (synthetic)" if evaluation.synthetic else ""
-    answered = cohort.answered() if cohort else None
+    answered = scored.answered() if scored else None
     figures, curve = {}, None
     if answered and evaluation.headline:
         scores, index = evaluation.cohorts[evaluation.headline], card.protocol.main
@@ -58,7 +58,7 @@ def readers_section(study: Study, part: ReleasedPart, prefix: str) -> str:
         titles=COHORT_TITLES,
         steps=history.steps,
         plots={name: plots.save(plot, files / f"{prefix}{name}") for name, plot in figures.items()},
-        galleries=_galleries(study, cohort) if cohort else {},
+        galleries=_galleries(study, scored) if scored else {},
     )
 
 
@@ -78,8 +78,8 @@ def _plots(
             scores.confusion, protocol.main.classes.names, title=title
         )
     for name, fit in scores.sizes.items():
-        readers = [protocol.sizes(as_arrays(o.case.label.regions))[name] for o in answered.outcomes]
-        model = [outcome.prediction.measurements[name] for outcome in answered.outcomes]
+        readers = [protocol.sizes(as_arrays(label.regions))[name] for label in answered.labels]
+        model = [prediction.measurements[name] for prediction in answered.predictions]
         size = protocol.measurements[name]
         unit = "square pixels" if size.kind == "area" else "pixels"
         if not size.is_extent:
@@ -89,35 +89,33 @@ def _plots(
     return figures
 
 
-def _galleries(study: Study, cohort: Outcomes) -> dict[str, list[Picture]]:
-    count, answered = study.params.evaluate.overlays, cohort.answered()
-    order = (-abs(answered.model - answered.readers)).argsort(kind="stable")
-    ranked = [answered.outcomes[n] for n in order]
+def _galleries(study: Study, scored: Outcomes) -> dict[str, list[Picture]]:
+    count, answered = study.params.evaluate.overlays, scored.answered()
+    ranked = [answered.outcomes[n] for n in (-answered.errors).argsort(kind="stable")]
+    refused = [outcome for outcome in scored.outcomes if not scored.measured(outcome)]
     middle = max(count, (len(ranked) - count) // 2)
     groups = {
         "Largest errors": ranked[:count],
         "Typical errors": ranked[middle : middle + count],
-        "Not measured": [outcome for outcome in cohort.outcomes if not cohort.measured(outcome)][
-            :count
-        ],
+        "Not measured": refused[:count],
     }
     pictures = {
-        title: [_picture(study, cohort, outcome) for outcome in outcomes]
+        title: [_picture(study, scored, outcome) for outcome in outcomes]
         for title, outcomes in groups.items()
         if outcomes
     }
     for n, picture in enumerate(pictures.get("Largest errors", []), 1):
-        name = f"worst_{cohort.protocol.main_index}_{n}.jpg"
+        name = f"worst_{scored.protocol.main_index}_{n}.jpg"
         (study.evaluation / name).write_bytes(picture.jpeg)
     return pictures
 
 
-def _picture(study: Study, cohort: Outcomes, outcome: Outcome) -> Picture:
-    protocol, case, prediction = cohort.protocol, outcome.case, outcome.prediction
+def _picture(study: Study, scored: Outcomes, outcome: Outcome) -> Picture:
+    protocol, case, prediction = scored.protocol, outcome.case, outcome.prediction
     pixels = decode(study.image(case.image)).pixels
     index = protocol.main_index
     answer = prediction.reason
-    if cohort.measured(outcome):
+    if scored.measured(outcome):
         answer = f"model {protocol.text(prediction.indices[index])}"
     jpeg = overlay(pixels, prediction, protocol, label=case.label)
     return Picture(

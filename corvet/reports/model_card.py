@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from corvet.evaluation.diagnosis import DIAGNOSIS_FILE, Diagnosis
-from corvet.evaluation.results import EVALUATION_FILE, Evaluation
+from corvet.evaluation.results import evaluations
 from corvet.inference.card import ModelCard, part_folders
 from corvet.inference.flags import FLAGS
 from corvet.reports.data import data_section
@@ -17,10 +17,8 @@ PAGES = {"model_card.html": "Model card", "data_sheet.html": "Data sheet"}
 def write_documents(
     folder: Path, title: str, release: Path, lineage: Lineage, answers: CardParams
 ) -> None:
-    parts = [
-        (ModelCard.load(part), Evaluation.from_json(part / EVALUATION_FILE))
-        for part in part_folders(release)
-    ]
+    cards = map(ModelCard.load, part_folders(release))
+    parts = list(zip(cards, evaluations(release).values(), strict=True))
     synthetic = parts[0][1].synthetic
     for name, kind in PAGES.items():
         body = render(

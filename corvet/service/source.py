@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from corvet.errors import CorvetError, TransientError
 from corvet.inference.model import Model
-from corvet.registry.records import ALIASES, remote_address
+from corvet.registry.records import ALIASES, Version, remote_address
 from corvet.registry.resolve import resolve
 from corvet.registry.versions import require_version, version_folder
 from corvet.study.folder import Study
@@ -20,14 +20,21 @@ class Served(NamedTuple):
     version: int | None
 
 
+def _load(study: Study, version: Version) -> Served:
+    return Served(Model(version_folder(study, version)), version.number)
+
+
 class Source:
     def __init__(self, reference: str, root: Path) -> None:
         self._reference = reference.lower()
         self._lock = threading.Lock()
         registered = self._reference in ALIASES or reference.isdecimal()
         self._study = Study(root) if registered else None
-        self._served: Served | Exception = Served(Model(resolve(reference, root)), None)
-        self._follow()
+        self._served: Served | Exception
+        if self._study:
+            self._served = _load(self._study, require_version(self._study, self._reference))
+        else:
+            self._served = Served(Model(resolve(reference, root)), None)
         if remote_address():
             threading.Thread(target=self._watch, daemon=True).start()
 
@@ -54,7 +61,7 @@ class Source:
             try:
                 version = require_version(study, self._reference)
                 if getattr(self._served, "version", None) != version.number:
-                    self._served = Served(Model(version_folder(study, version)), version.number)
+                    self._served = _load(study, version)
             except Exception as error:  # the next look tries again
                 if version or not isinstance(error, TransientError):
                     self._served = error
