@@ -9,7 +9,7 @@ from lightning.fabric import Fabric
 from torch.multiprocessing.spawn import ProcessException
 
 from corvet.domain.recipe import HeatmapRecipe, MaskRecipe, UnetRecipe
-from corvet.errors import CorvetError
+from corvet.errors import CorvetError, TransientError
 from corvet.inference.card import CARD_FILE, ModelCard, Training
 from corvet.training.counted import add_counting
 from corvet.training.export import export
@@ -26,18 +26,21 @@ from corvet.training.trained import Checked
 from corvet.util.files import write_atomically
 
 NO_MEMORY = "The GPU ran out of memory. Lower `batch` or `size` in params.yaml."
-# An exception does not cross processes, so a worker leaves its message in this file.
-FAILURE_FILE = "failure.txt"
+# An exception does not cross processes, so a worker leaves its message in the file of its class.
+# A lasting fault comes first, since no retry would get past it.
+FAILURE_FILES = {CorvetError: "failure.txt", TransientError: "transient_failure.txt"}
 
 
 def train(job: Job) -> None:
-    failure = job.checkpoints / FAILURE_FILE
-    failure.unlink(missing_ok=True)
+    failures = {kind: job.checkpoints / name for kind, name in FAILURE_FILES.items()}
+    for path in failures.values():
+        path.unlink(missing_ok=True)
     try:
         make_fabric(job.recipe).launch(partial(_work, job=job))
     except ProcessException:
-        if failure.exists():
-            raise CorvetError(failure.read_text("utf-8")) from None
+        for kind, path in failures.items():
+            if path.exists():
+                raise kind(path.read_text("utf-8")) from None
         raise
     shutil.rmtree(job.checkpoints, ignore_errors=True)
 
@@ -55,7 +58,9 @@ def _work(fabric: Fabric, job: Job) -> None:
     except (CorvetError, torch.OutOfMemoryError) as error:
         fault = error if isinstance(error, CorvetError) else CorvetError(NO_MEMORY)
         if job.recipe.workers > 1:
-            write_atomically(job.checkpoints / FAILURE_FILE, str(fault).encode(errors="replace"))
+            kind = TransientError if isinstance(fault, TransientError) else CorvetError
+            path = job.checkpoints / FAILURE_FILES[kind]
+            write_atomically(path, str(fault).encode(errors="replace"))
         raise fault from None
 
 

@@ -17,7 +17,7 @@ from corvet.training.history import History
 from corvet.training.job import Example
 from corvet.training.networks.heatmap import HeatmapNetwork
 from corvet.training.networks.pyramid import PyramidNetwork
-from corvet.training.train import FAILURE_FILE, NO_MEMORY, train
+from corvet.training.train import FAILURE_FILES, NO_MEMORY, train
 from support import job_in
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -27,7 +27,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 PROGRAM = """
 import dataclasses, os, pickle, signal, sys
 from torch import OutOfMemoryError
-from corvet.errors import CorvetError
+from corvet.errors import CorvetError, TransientError
 from corvet.training import checkpoint
 from corvet.training import loop
 from corvet.training.networks.pyramid import PyramidNetwork
@@ -47,7 +47,7 @@ if __name__ == "__main__":
         train(dataclasses.replace(pickle.loads(open(sys.argv[1], "rb").read()), on_epoch=watch))
     except CorvetError as error:
         print(error)
-        sys.exit(3)
+        sys.exit(4 if isinstance(error, TransientError) else 3)
 """
 
 # No batch statistics and no dropout, so that splitting a batch must change nothing.
@@ -161,6 +161,7 @@ def test_two_machines_each_end_with_the_model(examples, tmp_path):
     ("error", "outcome"),
     [
         ("OutOfMemoryError", (3, [NO_MEMORY])),
+        ("TransientError", (4, ["Mend this.", "And this."])),
         pytest.param("CorvetError", (3, ["Mend this.", "And this."]), marks=pytest.mark.slow),
         pytest.param("KeyError", (1, []), marks=pytest.mark.slow),
     ],
@@ -168,7 +169,8 @@ def test_two_machines_each_end_with_the_model(examples, tmp_path):
 def test_a_workers_message_reaches_the_parent(examples, tmp_path, error, outcome):
     job = job_in(tmp_path, examples[:1], processes=2, zoom=0)
     job.checkpoints.mkdir()
-    (job.checkpoints / FAILURE_FILE).write_text("From an earlier run.")
+    for name in FAILURE_FILES.values():
+        (job.checkpoints / name).write_text("From an earlier run.")
     assert finish(start(job, "raise", error)) == outcome
 
 
