@@ -6,24 +6,23 @@ from pathlib import Path
 
 import click
 
-from corvet.cli.options import ignore_tag_option, model_option, paths_argument
+from corvet.cli.options import (
+    file_option,
+    ignore_tag_option,
+    model_option,
+    out_option,
+    paths_argument,
+)
 
 
 @click.command("predict")
 @paths_argument
 @model_option
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON an image.")
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Write pages, overlays, masks and predictions.csv here.",
-)
-@click.option(
+@out_option("Write pages, overlays, masks and predictions.csv here.")
+@file_option(
     "--scorer",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the CSV that DogHeart's scorer reads, with a guess for each refused image.",
+    text="Write the CSV that DogHeart's scorer reads, with a guess for each refused image.",
 )
 @click.option("--breed", metavar="NAME", default="", help="For its reference, on --out's pages.")
 @ignore_tag_option
@@ -52,13 +51,14 @@ def command(
     from corvet.util.parallel import WORKERS
 
     reference = reference or usual_model(folder)
-    source, files = resolve(reference, folder), find_images(paths)
+    source = resolve(reference, folder)
+    files = find_images(paths)
     model = Model(source, threads=max(1, WORKERS // len(files)))
-    saved = entry = None
+    saved = scores = None
     if scorer:
         from corvet.reports.scorer import ScorerTable
 
-        entry = ScorerTable(scorer, files, model.protocol)
+        scores = ScorerTable(scorer, files, model.protocol)
     if out:
         from corvet.reports.predictions import PredictionFolder
 
@@ -68,17 +68,18 @@ def command(
         measured = measure_file(model, file, ignore_tags=ignore_tags, breed=breed)
         if saved:
             saved.draw(measured)
-        return replace(measured, pixels=None)  # they need not travel
+        return replace(measured, pixels=None)  # a worker need not send the pixels back
 
-    tables, unreadable = [table for table in (saved, entry) if table], []
+    tables = [table for table in (saved, scores) if table]
+    unreadable = []
     for measured in anywhere(work, files):
-        said = "; ".join(statements(measured, model))
+        line = "; ".join(statements(measured, model))
         if measured.prediction.synthetic:
-            said += " [synthetic]"
+            line += " [synthetic]"
         if model.notice:
-            said += f" [{model.notice}]"
+            line += f" [{model.notice}]"
         answer = {"file": str(measured.file)} | measured.answer()
-        click.echo(json.dumps(answer) if as_json else f"{measured.file}: {said}")
+        click.echo(json.dumps(answer) if as_json else f"{measured.file}: {line}")
         for table in tables:
             table.add_row(measured)
         if "unreadable" in measured.prediction.flags:
@@ -87,7 +88,7 @@ def command(
         table.save_table()
     if out:
         click.echo(f"Look at each film's page in {out / 'pages'}.", err=True)
-    if entry and entry.guessed:
-        click.echo(f"{scorer} holds a guess for {entry.guessed} images with no number.", err=True)
+    if scores and scores.guessed:
+        click.echo(f"{scorer} holds a guess for {scores.guessed} images with no number.", err=True)
     if unreadable:
         raise click.ClickException("\n".join(unreadable))
