@@ -25,7 +25,7 @@ PLUMBING = {
 # The libraries whose upgrade can change a number or a picture, by the import that leads to them.
 LIBRARIES = {
     "PIL": ("pillow",),
-    "corvet.io.images.burnt_text": ("rapidocr",),
+    "corvet.io.images.text_networks": ("rapidocr",),
     "cv2": ("opencv-python-headless",),
     "dateutil": ("python-dateutil",),
     "imagecodecs": ("imagecodecs",),
