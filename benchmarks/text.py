@@ -30,7 +30,7 @@ ARABIC = "NotoSansArabic-Regular.ttf", "NotoSansArabic-Bold.ttf", "NotoNaskhArab
 SCRIPTS = {
     "Latin": (WESTERN, "Rex Smithson|BELLA|Northside Vets|Dr K Olsen|Max|Lilli Hill, 7 y, F"),
     "Korean": (EASTERN, "김민준|초코|서울동물병원|이서연 보리|박지호 (말티즈)"),
-    "Cyrillic": (WESTERN, "Иванов Шарик|Мухтар|Ветклиника Друг|Петрова Е. А.|ЖУЧКА"),
+    "Cyrillic": (WESTERN, "Иванов Шарик|Мухтар|Ветклиника Друг|Петрова Л. Д.|ЖУЧКА"),
     "Arabic": (ARABIC, "محمد علي|عيادة النور البيطرية|فاطمة|ليلى حسن|سمير"),
     "Chinese or Japanese": (EASTERN, "王小明|北京宠物医院|山田 ポチ|さくら動物病院|旺财"),
     "ids": (WESTERN, "1111|1001|ID 4711-08|12.03.2024|10:41:17|0000|77"),
@@ -53,7 +53,7 @@ class Line:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sheets", type=Path, help="a folder for pictures of what is blanked")
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument("--faintest", type=int, default=FAINTEST)
     arguments = parser.parse_args()
     if not any(FONTS.rglob(EASTERN[0])) or not any(FONTS.rglob(ARABIC[0])):

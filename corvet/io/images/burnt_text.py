@@ -20,7 +20,7 @@ from corvet.io.images.strokes import (
     sides,
     stroke_mask,
 )
-from corvet.io.images.text_networks import detect
+from corvet.io.images.text_networks import detect, detect_overall
 from corvet.util.arrays import Floats, Pixels
 
 MOST_CLUSTERS = 300  # A speckled picture has thousands.
@@ -38,7 +38,7 @@ class Search(NamedTuple):
 
 # Bone lies on mid-grey. The second search is for letters that are very large or blurred, and is
 # stricter because shrinking sharpens bone too.
-SEARCHES = Search(1, np.array([22, 30, 16]), 1), Search(3, np.array([60, 60, 30]), 2.5)
+SEARCHES = Search(1, np.array([22.0, 30, 16]), 1), Search(3, np.array([60.0, 60, 30]), 2.5)
 
 
 def blanked(pixels: Pixels) -> tuple[Pixels, int]:
@@ -58,22 +58,16 @@ def text_lines(pixels: Pixels) -> Iterator[Floats]:
     settled = np.zeros(grey.shape, np.uint8)
     rough = roughness(grey)
     for shrink, contrasts, strictness in SEARCHES:
-        search = Search(shrink, contrasts * np.sqrt(rough), strictness + rough - 1)
-        yield from _search(grey, search, settled)
+        yield from _search(
+            grey, Search(shrink, contrasts * np.sqrt(rough), strictness + rough - 1), settled
+        )
+        rough = max(rough, 1)  # Shrunk, a smooth film is as sharp as any.
     yield from _overview(grey, settled)
 
 
 def _overview(grey: Pixels, settled: Pixels) -> Iterator[Floats]:
-    """Yield the large lines that have no sharp stroke, such as lead letters, if they can be read."""
-    small = grey
-    while max(small.shape) >= 2 * OVERVIEW and min(small.shape) > 1:
-        small = cv2.pyrDown(small)
-    to_film = spaces.resizing(small.shape, settled.shape)
-    frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * np.array(
-        small.shape[::-1], np.float32
-    )
-    for box in map(_lying, detect(small, frame, min(1, OVERVIEW / max(small.shape)), 0)):
-        box = spaces.apply(to_film, box)
+    """Yield the large lines with no sharp stroke, such as lead letters, if they can be read."""
+    for box in map(_lying, detect_overall(grey, OVERVIEW)):
         if _crop(settled, box).mean() < 0.7 and is_plain_to_read(_crop(grey, box)):
             yield _whole_line(box, box, lead=LEAD)
 
@@ -118,11 +112,11 @@ def _boxes(
     if len(unsettled(cluster.corners)) >= FEWEST_CORNERS:
         yield from detect(light, unsettled(cluster.points), LETTER_SIZE / cluster.letter_size, 0)
     if len(rest := unsettled(cluster.corners)) >= 2 * FEWEST_CORNERS:
-        letter_size = min(cluster.letter_size, sides(rest)[0]) / 1.5
+        letter_size = min(cluster.letter_size, sides(rest)[0], 1.5 * LETTER_SIZE) / 1.5
         yield from detect(light, rest, LETTER_SIZE / letter_size, 180)
     if len(rest := unsettled(cluster.corners)) >= 4 * FEWEST_CORNERS:
         # The strokes alone show text that the film's bright border hides from the network.
-        letter_size = min(cluster.letter_size, sides(rest)[0])
+        letter_size = min(cluster.letter_size, sides(rest)[0], 1.5 * LETTER_SIZE)
         yield from detect(mask, rest, LETTER_SIZE / letter_size, 0)
 
 
@@ -139,11 +133,13 @@ def _candidates(grey: Pixels, search: Search) -> list[tuple[Cluster, Pixels, Pix
 
 def _in_8_bits(pixels: Pixels) -> Pixels:
     """Spread the film's greys over 8 bits, with room for text that is far whiter or blacker."""
-    low, high = np.percentile(pixels[::8, ::8], [2, 98])
+    low, high = np.percentile(pixels[::8, ::8], [2, 98]).tolist()
     darkest, lightest, *_ = cv2.minMaxLoc(pixels)
     room = (high - low) / 2 or lightest - darkest
     low, high = max(darkest, low - room), min(lightest, high + room)
-    return cv2.convertScaleAbs(cv2.subtract(pixels, int(low)), alpha=255 / max(high - low, 1))
+    return cv2.convertScaleAbs(
+        cv2.subtract(pixels, np.array([low // 1])), alpha=255 / max(high - low, 1)
+    )
 
 
 def _lying(box: Floats) -> Floats:

@@ -14,8 +14,9 @@ from corvet.util.arrays import Floats, Pixels
 WIDEST = 15  # pixels across a stroke
 LARGEST = 48  # pixels across a letter. Larger ones are found on a shrunken film.
 RULED = 61  # pixels along a straight run that is a frame or a ruler, and no letter
-USUAL_GRADIENT = 8  # grey levels, which one place in twenty exceeds in every direction
-ROUGHEST = 3.5  # Beyond this, white text on black would be missed too.
+# By the gradient that one place in twenty has in every direction. It stops at 3.5, beyond which
+# white text on black would be missed too.
+ROUGHNESS = {4: 0.75, 6: 1, 8: 1, 14: 2.3, 18: 3.5}
 FEWEST_CORNERS = 6
 MOST_POINTS = 60_000  # A picture with more pixels of stroke is sampled for corners.
 NEAR = 16  # pixels from a corner, within one or two times which a stroke is kept
@@ -38,7 +39,7 @@ def roughness(grey: Pixels) -> float:
     spacing = max(1, int(np.sqrt(grey.size / 3000)))
     points = np.mgrid[: grey.shape[1] : spacing, : len(grey) : spacing].reshape(2, -1).T
     weakest, _ = _gradients(_patches(grey, points))
-    return float(np.clip((np.percentile(weakest, 95) / USUAL_GRADIENT) ** 1.5, 1, ROUGHEST))
+    return float(np.interp(np.percentile(weakest, 95), list(ROUGHNESS), list(ROUGHNESS.values())))
 
 
 def stroke_mask(grey: Pixels, contrasts: Floats) -> Pixels:
@@ -76,7 +77,7 @@ def clusters(grey: Pixels, mask: Pixels, strictness: float) -> Iterator[Cluster]
     if points is None:
         return
     points = points.reshape(-1, 2)[:: 1 + len(points) // MOST_POINTS]
-    corners = points[_are_corners(grey, points, strictness)]
+    corners: Pixels = points[_are_corners(grey, points, strictness)]
     if len(corners) < FEWEST_CORNERS:
         return
     near = np.zeros(np.floor_divide(mask.shape, NEAR) + 1, np.uint8)
@@ -92,7 +93,7 @@ def _patches(grey: Pixels, points: Pixels) -> Floats:
 
 
 def _gradients(patches: Floats) -> Floats:
-    """Give each patch's gradient in its weakest and strongest direction, by the structure tensor."""
+    """Give each patch's weakest and strongest gradient, by the structure tensor."""
     dx = patches[:, 1:-1, 2:] - patches[:, 1:-1, :-2]
     dy = patches[:, 2:, 1:-1] - patches[:, :-2, 1:-1]
     xx, yy, xy = (np.einsum("nij,nij->n", a, b) / 49 for a, b in ((dx, dx), (dy, dy), (dx, dy)))
@@ -110,7 +111,7 @@ def _are_corners(grey: Pixels, points: Pixels, strictness: float) -> NDArray[np.
     scale = strictness * np.where(patches.min(axis=(1, 2)) < 8, 0.7, 1)
     crisp = (peak >= 9 * scale) & (weakest >= 13 * scale) & (weakest >= 0.4 * strongest)
     blurred = (weakest >= 24 * strictness) & (weakest >= 0.7 * strongest)
-    return np.logical_or(crisp, blurred)
+    return np.asarray(crisp | blurred)
 
 
 def _joined(mask: Pixels, corners: Pixels) -> Iterator[Cluster]:

@@ -24,7 +24,21 @@ UNCLIP = 1.6  # how far a line reaches beyond its core, as in RapidOCR's setting
 
 def detect(grey: Pixels, points: Floats, zoom: float, turn: float) -> Iterator[Floats]:
     """Yield the corners of each line of light text near some points, seen at a zoom and turn."""
-    view, to_view = _view(grey, points, zoom, turn)
+    return _lines(*_view(grey, points, zoom, turn))
+
+
+def detect_overall(grey: Pixels, longer_side: int) -> Iterator[Floats]:
+    """Yield the corners of each line of text that shows when the whole film is this small."""
+    small = grey
+    while max(small.shape) >= 2 * longer_side:
+        small = cv2.pyrDown(small)
+    scale = min(1, longer_side / max(small.shape))
+    height, width = (STRIDE * max(1, round(side * scale / STRIDE)) for side in small.shape)
+    view = cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
+    return _lines(view, spaces.resizing(grey.shape, view.shape))
+
+
+def _lines(view: Pixels, to_view: Floats) -> Iterator[Floats]:
     probability = _run(DETECTOR, view)[0]
     cores = (probability > CORE).astype(np.uint8)
     for core in cv2.findContours(cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -33,14 +47,14 @@ def detect(grey: Pixels, points: Floats, zoom: float, turn: float) -> Iterator[F
         if min(width, height) >= 3 and probability[inside].mean() >= SURE:
             growth = UNCLIP * width * height / (width + height)
             corners = cv2.boxPoints((middle, (width + growth, height + growth), angle))
-            yield spaces.apply(np.linalg.inv(to_view), corners)
+            yield spaces.apply(np.linalg.inv(to_view), corners.astype(float))
 
 
 def readings(crop: Pixels) -> Iterator[tuple[str, float]]:
     """Read a crop in each way that it may lie. Yield each text, and its least probability."""
     characters = ["", *_characters(), " "]
     for side in (crop, crop[:, ::-1]):
-        for quarters in (0, 2) if crop.shape[1] > 2 * len(crop) else (0, 2, 1, 3):
+        for quarters in (0, 2) if crop.shape[1] > 2.5 * len(crop) else (0, 2, 1, 3):
             turned = np.ascontiguousarray(np.rot90(side, quarters))
             width = max(8, round(LINE_HEIGHT * turned.shape[1] / len(turned)))
             line = cv2.resize(turned, (width, LINE_HEIGHT))
@@ -56,7 +70,7 @@ def readings(crop: Pixels) -> Iterator[tuple[str, float]]:
 
 
 def _view(grey: Pixels, points: Floats, zoom: float, turn: float) -> tuple[Pixels, Floats]:
-    """Crop round some points, lying flat. Return the crop and the matrix that maps the film to it."""
+    """Crop round some points, lying flat. Return the crop, and the matrix from film to crop."""
     middle, (width, height), angle = cv2.minAreaRect(points)
     if max(width, height) < 1.3 * min(width, height):
         angle = 0
