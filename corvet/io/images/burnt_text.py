@@ -58,9 +58,8 @@ def text_lines(pixels: Pixels) -> Iterator[Floats]:
     settled = np.zeros(grey.shape, np.uint8)
     rough = roughness(grey)
     for shrink, contrasts, strictness in SEARCHES:
-        yield from _search(
-            grey, Search(shrink, contrasts * np.sqrt(rough), strictness + rough - 1), settled
-        )
+        search = Search(shrink, contrasts * np.sqrt(rough), strictness + rough - 1)
+        yield from _search(grey, search, settled)
         rough = max(rough, 1)  # Shrunk, a smooth film is as sharp as any.
     yield from _overview(grey, settled)
 
@@ -77,9 +76,8 @@ def _search(grey: Pixels, search: Search, settled: Pixels) -> Iterator[Floats]:
     shrink, small = search.shrink, grey
     if shrink > 1:
         # This is the mean of each block, several times faster than by cv2.resize.
-        small = cv2.blur(grey, (shrink, shrink))[
-            shrink // 2 :: shrink, shrink // 2 :: shrink
-        ].copy()
+        middles = slice(shrink // 2, None, shrink)
+        small = cv2.blur(grey, (shrink, shrink))[middles, middles].copy()
     to_film = spaces.resizing(small.shape, (len(small) * shrink, small.shape[1] * shrink))
 
     def unsettled(points: Floats) -> Floats:
@@ -98,10 +96,9 @@ def _search(grey: Pixels, search: Search, settled: Pixels) -> Iterator[Floats]:
                 _fill(settled, spaces.apply(to_film, line), 1)
                 continue
             # The faint end of a line has no corners, so it is in no cluster.
-            line = _whole_line(
-                box, np.vstack([cluster.points, _strokes_round(box, mask)]), lead=LEAD
-            )
-            _fill(settled, line := spaces.apply(to_film, line), 1)
+            points = np.vstack([cluster.points, _strokes_round(box, mask)])
+            line = spaces.apply(to_film, _whole_line(box, points, lead=LEAD))
+            _fill(settled, line, 1)
             yield line
 
 
