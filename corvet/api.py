@@ -71,7 +71,9 @@ class Study:
         from corvet.ingest.inbox import add
 
         given, name = [Path(path) for path in paths], plain_name(reader) or None
-        add(_Study(self.folder), given, reader=name, site=plain_name(site), split=split)
+        add(
+            _Study(self.folder), given, reader=name, site=plain_name(site), split=split
+        ).raise_for_links()
 
     def run(self) -> Status:
         """In a process of its own, as Prefect takes its settings once."""

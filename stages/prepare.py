@@ -2,10 +2,10 @@
 
 from corvet.errors import Note
 from corvet.ingest.archives import unpacked
-from corvet.ingest.inbox import scan, settled
+from corvet.ingest.inbox import scan, settled, tidy_inbox
 from corvet.status.lost import lost_outputs
 from corvet.study.folder import Study, make_private
-from corvet.study.freshness import check_pulled, last_lock_file
+from corvet.study.safekeeping import bring_back, check_pulled
 from corvet.study.stamps import stamps
 from corvet.study.store import open_store
 from corvet.training.in_study import check_recipe
@@ -21,10 +21,12 @@ def run(study: Study) -> None:
     for task in study.tasks:
         check_recipe(study, study.params.prelabeller(task.kind))
         check_recipe(study, study.params.recipe(task.kind))
-    check_pulled(study).save(last_lock_file(study))
+    check_pulled(study)
+    bring_back(study)
     if study.lock_file.exists():
         write_atomically(study.spare_lock, study.lock_file.read_bytes())
     make_private(study.inbox)
+    tidy_inbox(study)
     with open_store(study) as store:
         inbox, growing = settled(study, scan(study, store))
         files, problems = unpacked(study, inbox)

@@ -14,6 +14,7 @@ from corvet.stages.outputs import WAITING, write_metrics
 from corvet.status.counts import study_counts
 from corvet.study.folder import Study
 from corvet.study.records import load_cohort
+from corvet.study.safekeeping import keeping
 from corvet.study.starter_use import starter_films
 from corvet.util.memory import expect_many_objects
 
@@ -33,7 +34,8 @@ def run(study: Study) -> str:
         training = _training_set(study, cohort, held, kind) if kind in going else TrainingSet()
         training.save(path, indent=None)
         placed.update(training.labels)
-    cohort.splits.save(study.splits, indent=None)
+    with keeping(study, study.splits):
+        cohort.splits.save(study.splits, indent=None)
     held.save(study.held_out, indent=None)
     summary = summarise(cohort)
     summary.save(study.summary)

@@ -30,9 +30,11 @@ def command(
     from corvet.study.folder import Study
 
     reader = plain_name(reader or "") or None
-    counts = add(Study(folder), list(paths), reader=reader, site=plain_name(site), split=split)
+    added = add(Study(folder), list(paths), reader=reader, site=plain_name(site), split=split)
+    counts = added.splits
     given = ", ".join(f"{count} as {name}" for name, count in counts.items() if name)
     files = "1 file" if counts.total() == 1 else f"{counts.total()} files"
     if given:
         files += f" ({given})"
     click.echo(f"Added {files}. `corvet run` takes them in.")
+    added.raise_for_links()

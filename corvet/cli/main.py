@@ -12,7 +12,7 @@ from corvet.errors import CorvetError
 
 COMMANDS = """
     demo init add run status review agreement roc predict models promote rollback serve schedule ui
-    export withdraw ablate stage
+    export backup restore withdraw ablate stage
 """
 
 

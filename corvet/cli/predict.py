@@ -88,6 +88,9 @@ def command(
         table.save_table()
     if out:
         click.echo(f"Look at each film's page in {out / 'pages'}.", err=True)
+        click.echo(
+            "The results name patients, so only you can open them, and git ignores them.", err=True
+        )
     if scores and scores.guessed:
         click.echo(f"{scorer} holds a guess for {scores.guessed} images with no number.", err=True)
     if unreadable:

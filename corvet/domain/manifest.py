@@ -69,6 +69,25 @@ class Manifest(Record):
     def synthetic(self) -> bool:
         return any(film.synthetic for film in self.images.values())
 
+    def with_films_of(self, other: Manifest) -> Manifest:
+        """Join two copies that have both grown. Of one film, the later record stands."""
+
+        def progress(film: Radiograph) -> tuple[int, bool, bool]:
+            return film.storage_version, film.blanked is not None, not film.learnable
+
+        films = self.stored
+        for image, film in other.stored.items():
+            if image not in films or progress(film) > progress(films[image]):
+                films[image] = film
+        changes = {
+            "key_check": self.key_check or other.key_check,
+            "images": {image: film for image, film in films.items() if not film.set_aside},
+            "set_aside": {image: film for image, film in films.items() if film.set_aside},
+            "tagged_sites": sorted({*self.tagged_sites, *other.tagged_sites}),
+            "withdrawn": self.withdrawn | other.withdrawn,
+        }
+        return self.model_copy(update=changes)
+
     def without(self, images: Container[str]) -> Manifest:
         def kept(films: dict[str, Radiograph]) -> dict[str, Radiograph]:
             return {image: film for image, film in films.items() if image not in images}

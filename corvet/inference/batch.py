@@ -12,7 +12,7 @@ from corvet.inference.prediction import Prediction
 from corvet.io.annotations.mask_folders import is_mask
 from corvet.io.images.sorting import SetAsideError, decode_if_wanted
 from corvet.util.arrays import Pixels
-from corvet.util.files import IMAGE_SUFFIXES, is_dicom, walk
+from corvet.util.files import IMAGE_SUFFIXES, is_broken_link, is_dicom, walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ def find_images(paths: Sequence[Path]) -> list[Path]:
     def is_image(file: Path, folder: Path) -> bool:
         if file.suffix.lower() in IMAGE_SUFFIXES:
             return not is_mask(file.relative_to(folder).as_posix())
-        return is_dicom(file)
+        return is_broken_link(file) or is_dicom(file)
 
     files = [file for path in paths for file in walk(path) if file == path or is_image(file, path)]
     if not files:

@@ -5,10 +5,14 @@ import shutil
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
 
 from corvet.domain.radiograph import Split
 from corvet.errors import BadFileError, CorvetError
@@ -18,10 +22,11 @@ from corvet.study.folder import Study, make_private
 from corvet.study.inbox_file import InboxFile, signature
 from corvet.study.store import Store
 from corvet.util.documents import Record
-from corvet.util.files import file_digest, walk, walk_names
+from corvet.util.files import file_digest, is_broken_link, walk, walk_names
 
 RECEIPT = ".receipt.json"
 DROPPED = "data/inbox"  # the origin of files that were put there by hand
+SAVES = "review"  # the folder that saves are listed under, and that release 0.1.0 kept them in
 QUIET_SECONDS = 3  # for which such a file must stay as it is
 
 
@@ -34,21 +39,51 @@ class Receipt(Record):
     splits: dict[str, Split] = {}  # by folder within the batch
 
 
+class Added(NamedTuple):
+    splits: Counter[Split | None]  # how many files were given each
+    broken_links: list[Path]
+
+    def raise_for_links(self) -> None:
+        reason = "is a link to something that is not there, so it was not added"
+        fix = "Mount its drive or mend the link, and add it again."
+        if lines := [f"{link}: {reason}. {fix}" for link in self.broken_links]:
+            more = [f"So are {len(lines) - 10} more."] if lines[10:] else []
+            raise CorvetError("\n".join(lines[:10] + more))
+
+
 def add(
     study: Study, paths: list[Path], *, reader: str | None, site: str, split: Split | None
-) -> Counter[Split | None]:
-    """Copy files in as one batch, all or none. Returns how many were given each split."""
-    copies, parents = _plan(study, paths)
+) -> Added:
+    """Copy files in as one batch. Either all that can be found are copied, or none is."""
+    planned, parents = _plan(study, paths)
+    broken = set(filter(is_broken_link, planned.values()))
+    copies = {name: source for name, source in planned.items() if source not in broken}
     layout = cache(dogheart.split_of)
     given = {name: split or layout(source.parent) for name, source in copies.items()}
     splits = {name.parent.as_posix(): chosen for name, chosen in given.items() if chosen}
-    with tempfile.TemporaryDirectory(prefix=".", dir=make_private(study.inbox)) as scratch:
+    inbox = make_private(study.inbox)
+    with _adding(study), tempfile.TemporaryDirectory(prefix=".", dir=inbox) as scratch:
         batch = Path(scratch) / "batch"
         for name, source in copies.items():
             _copy(source, batch / name)
-        Receipt(parents=parents, reader=reader, site=site, splits=splits).save(batch / RECEIPT)
-        batch.rename(study.inbox / datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f"))
-    return Counter(given.values())
+        if copies:
+            Receipt(parents=parents, reader=reader, site=site, splits=splits).save(batch / RECEIPT)
+            batch.rename(inbox / datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f"))
+    return Added(Counter(given.values()), sorted(broken))
+
+
+def tidy_inbox(study: Study, *, wait: bool = False) -> None:
+    """Remove what a killed `add` left, and move any saves of release 0.1.0 out of harm's way."""
+    with suppress(Timeout), _adding(study).acquire(timeout=-1 if wait else 0):
+        for scratch in list(study.inbox.glob(".*/batch")):
+            shutil.rmtree(scratch.parent)
+    for save in list((study.inbox / SAVES).glob("????????-??????-*.json")):
+        study.saves.mkdir(exist_ok=True)
+        save.move_into(study.saves)
+
+
+def _adding(study: Study) -> FileLock:
+    return FileLock(study.private / "add.lock")
 
 
 def _plan(study: Study, paths: list[Path]) -> tuple[dict[Path, Path], list[str]]:
@@ -105,16 +140,21 @@ def scan(study: Study, store: Store) -> list[InboxFile]:
             files.append(
                 InboxFile(name, f"{home}/{name.rpartition('/')[2]}", *given, state, content)
             )
+    for save in sorted(study.saves.glob("[!.]*.json")):
+        name, state = f"{SAVES}/{save.name}", signature(save)
+        place = save.relative_to(study.root).as_posix()
+        content = known.get((name, state)) or content_digest(save)
+        files.append(InboxFile(name, place, "", None, "", None, state, content, place))
     return sorted(files, key=lambda file: not file.batch)
 
 
 def settled(study: Study, files: list[InboxFile]) -> tuple[list[InboxFile], list[InboxFile]]:
     """Part the files that are whole from those that are still being copied in."""
-    saves, now = f"{study.saves.name}/", time.time_ns()
+    now = time.time_ns()
     ages = {
         file: (now - int(file.signature.split()[-1])) / 1e9
         for file in files
-        if file.signature and not (file.batch or file.name.startswith(saves))
+        if file.signature and not (file.batch or file.place)
     }
     if recent := {file: age for file, age in ages.items() if abs(age) < QUIET_SECONDS}:
         time.sleep(QUIET_SECONDS - max(0, min(recent.values())))

@@ -21,9 +21,11 @@ from corvet.ingest.sorting import Sorter
 from corvet.ingest.visits import rows_by_patient, with_traits
 from corvet.io.images.quality import FLAWS
 from corvet.study.erasure import erase_films
+from corvet.study.film_vault import FilmVault
 from corvet.study.folder import Study
 from corvet.study.key import Key
 from corvet.study.read_log import ReadLog
+from corvet.study.safekeeping import displaced_stages, keeping, kept_copy
 from corvet.study.store import Store, open_store
 
 MOST_TWINS = 4  # of an image, which is enough to link a crowd
@@ -37,14 +39,29 @@ def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
         ingestion = Ingestion(study, store)
         manifest = ingestion.run()
         store.replace_problems("ingest", ingestion.problems)
-    manifest.save(study.manifest, indent=None)
+    FilmVault(study).keep({image: film.redone for image, film in manifest.stored.items()})
+    with keeping(study, study.manifest):
+        manifest.save(study.manifest, indent=None)
     return manifest, ingestion.problems
+
+
+def _whole_manifest(study: Study) -> Manifest:
+    """A manifest from another copy of the study is joined with the one that this machine kept."""
+    given = Manifest.load(study.manifest)
+    if "ingest" not in displaced_stages(study):
+        return given
+    whole = given.with_films_of(Manifest.load(kept_copy(study, study.manifest)))
+    films = whole.stored
+    FilmVault(study).put_back(
+        i for i, film in given.stored.items() if film.redone != films[i].redone
+    )
+    return whole
 
 
 class Ingestion:
     def __init__(self, study: Study, store: Store) -> None:
         self._study, self._store = study, store
-        earlier = Manifest.load(study.manifest)
+        earlier = _whole_manifest(study)
         self._key = Key(study, earlier)
         self._withdrawn = earlier.withdrawn | Withdrawn.load(study.withdrawn)
         self._earlier = earlier.without(self._withdrawn.images)

@@ -14,6 +14,7 @@ import corvet
 from corvet.evaluation.results import evaluations, release_metrics
 from corvet.inference.card import ModelCard, part_folders
 from corvet.registry.client import RELEASE, connect, experiment
+from corvet.registry.deletion import REPORT
 from corvet.registry.documents import FOLDER, LINEAGE_FILE, log_documents
 from corvet.registry.epochs import log_epochs
 from corvet.registry.records import FINGERPRINT_TAG, Registration
@@ -76,7 +77,7 @@ def _create(study: Study, client: MlflowClient, fingerprint: str) -> ModelVersio
         mlflow.log_metrics(metrics)
         for prefix, folder in zip(parts, part_folders(study.release), strict=True):
             log_epochs(client, run.info.run_id, History.load(folder / HISTORY_FILE).epochs, prefix)
-        mlflow.log_artifacts(str(study.evaluation), "report")
+        mlflow.log_artifacts(str(study.evaluation), REPORT)
         mlflow.log_text(origin.model_dump_json(indent=1), f"{FOLDER}/{LINEAGE_FILE}")
         for path in (study.params_file, study.lock_file):
             mlflow.log_artifact(str(path), "study")

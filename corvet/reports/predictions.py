@@ -19,6 +19,22 @@ from corvet.io.tables import read_table, write_table
 from corvet.reports.film_page import film_page
 
 
+def _make_private(folder: Path, table: str) -> None:
+    """Keep the results from other users and from git, since they name and show patients."""
+    parts = ["masks", "overlays", "pages"]
+    ours = {*parts, table, ".gitignore"}
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if ours.issuperset(path.name for path in folder.iterdir()):  # and not the user's desktop, say
+        folder.chmod(0o700)
+    for part in parts:
+        (folder / part).mkdir(exist_ok=True)
+        (folder / part).chmod(0o700)
+    ignore = folder / ".gitignore"
+    lines = ignore.read_text().splitlines() if ignore.exists() else ["/.gitignore"]
+    added = [line for name in (*parts, table) if (line := f"/{name}") not in lines]
+    ignore.write_text("\n".join([*lines, *added, ""]))
+
+
 class PredictionFolder:
     def __init__(self, folder: Path, files: list[Path], model: Model, name: str) -> None:
         self._folder, self._model, self._name = folder, model, name
@@ -29,12 +45,9 @@ class PredictionFolder:
         numbers = _repeats(list(self._rows))
         self._repeats = {file: numbers[_source(file)] for file in files}
         self._check_masks(files)
-        for part in (
-            "overlays",
-            "pages",
-            *(f"masks/{region}" for region in model.protocol.regions),
-        ):
-            (folder / part).mkdir(parents=True, exist_ok=True)
+        _make_private(folder, self._table.name)
+        for region in model.protocol.regions:
+            (folder / "masks" / region).mkdir(exist_ok=True)
 
     def draw(self, measured: Measured) -> None:
         file, jpeg = measured.file, None
@@ -87,6 +100,7 @@ class PredictionFolder:
 
     def save_table(self) -> None:
         write_table(self._table, self._header(), self._rows.values())
+        self._table.chmod(0o600)
 
     def _earlier_rows(self) -> dict[str, list[object]]:
         """Read earlier results. Their order is kept, since it numbers files of the same name."""

@@ -10,9 +10,11 @@ from corvet.status import guidance
 from corvet.status.counts import Counts, study_counts
 from corvet.status.lost import lost_outputs
 from corvet.study.failure import last_failure
+from corvet.study.film_vault import FilmVault
 from corvet.study.folder import Study
-from corvet.study.freshness import check_pulled, stale_stages
+from corvet.study.freshness import stale_stages
 from corvet.study.locks import is_running
+from corvet.study.safekeeping import check_pulled
 from corvet.study.stamps import stamps
 from corvet.study.store import open_store
 from corvet.util.documents import Document
@@ -76,7 +78,7 @@ def _state(study: Study, counts: Counts) -> tuple[State, list[str]]:
             return "agreement_failed", verdict.reasons
         return "failed", [f"{failure.stage} failed: {failure.message}"]
     stale = stale_stages(study, present) or list(lost_outputs(study))
-    if not counts.images and not (inbox and stale):
+    if not counts.images and not (inbox and stale) and not FilmVault(study).missing():
         return "empty", [guidance.ADD_IMAGES]
     if stale:
         return "stale", [f"Use `corvet run`. Out of date: {', '.join(stale)}."]

@@ -33,7 +33,6 @@ class Study:
 
         data = self.root / "data"
         self.inbox = data / "inbox"
-        self.saves = self.inbox / "review"
         self.worksheets = data / "worksheets"
         self.outline_tasks = self.worksheets / "outlines.csv"
         self.outline_files = self.worksheets / "outlines"
@@ -66,7 +65,18 @@ class Study:
     @cached_property
     def private(self) -> Path:
         """The key, the index of names and the store of reads: for this machine alone."""
-        return make_private(self.root / ".corvet")
+        folder = make_private(self.root / ".corvet")
+        # `git clean -x` removes ignored folders, but spares one that is a repository itself.
+        if not (head := folder / ".git" / "HEAD").exists():
+            for name in ("objects", "refs"):
+                (head.parent / name).mkdir(parents=True, exist_ok=True)
+            head.write_text("ref: refs/heads/unused\n")
+        return folder
+
+    @property
+    def saves(self) -> Path:
+        """The review app's saves, a file each. Runs take them in as part of the inbox."""
+        return self.private / "saves"
 
     @property
     def withdrawn(self) -> Path:

@@ -5,9 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from corvet.errors import BadFileError
 from corvet.study.folder import Study
-from corvet.util.documents import Record, read_yaml
+from corvet.util.documents import read_yaml
 from corvet.util.files import file_digest
 
 
@@ -45,40 +44,6 @@ def stale_stages(study: Study, stamps: dict[str, str]) -> list[str]:
         or any(hashes.get(dep["path"], dep["md5"]) != dep["md5"] for dep in stages[name]["deps"])
         or not all((study.root / out["path"]).exists() for out in stages[name]["outs"])
     ]
-
-
-class LastLock(Record):
-    """What dvc.lock said of the accumulating outputs when the last run here began."""
-
-    hashes: dict[str, str] = {}
-
-
-def check_pulled(study: Study) -> LastLock:
-    """A run on missing or older copies would build on them, and record that as the whole."""
-    accumulating = (study.manifest, study.images, study.reads, study.echo, study.splits)
-    locked = {
-        out["path"]: out["md5"]
-        for stage in recorded(study).values()
-        for out in stage.get("outs", [])
-        if study.root / out["path"] in accumulating
-    }
-    before = LastLock.load(last_lock_file(study)).hashes
-    for name, md5 in locked.items():
-        path = study.root / name
-        # Where the lock has not changed, a difference is the work of a run that was cut short.
-        if not path.exists() or (
-            path.is_file() and md5 != before.get(name) and md5 != _md5(path.read_bytes())
-        ):
-            raise BadFileError(
-                name,
-                "is missing, or is not the version in dvc.lock. "
-                "Get that with `dvc pull` or `dvc checkout`",
-            )
-    return LastLock(hashes=locked)
-
-
-def last_lock_file(study: Study) -> Path:
-    return study.private / "last_lock.json"
 
 
 def _md5(content: bytes) -> str:

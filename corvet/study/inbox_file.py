@@ -22,7 +22,7 @@ class InboxFile(NamedTuple):
     split: Split | None
     signature: str  # changes whenever the content may have
     digest: str  # empty where the file cannot be read
-    place: str = ""  # in the study, where it was unpacked from a zip
+    place: str = ""  # its path, if it is not in the inbox: a save, or a member of a zip
 
     @property
     def content(self) -> str:
@@ -33,11 +33,14 @@ class InboxFile(NamedTuple):
         return self.name.lower().endswith(".zip")
 
     @property
+    def is_unpacked(self) -> bool:
+        return self.place.startswith(".corvet/unpacked/")
+
+    @property
     def inbox_name(self) -> str:
-        """Its own, or that of the zip that holds it."""
-        return (
-            self.name.removesuffix("/" + self.place.split("/", 3)[-1]) if self.place else self.name
-        )
+        """Its own name, or that of the zip that holds it."""
+        member = self.place.split("/", 3)[-1]
+        return self.name.removesuffix(f"/{member}") if self.is_unpacked else self.name
 
     @property
     def is_table(self) -> bool:

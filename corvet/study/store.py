@@ -197,16 +197,21 @@ class Store:
         ):
             self._run(f"DELETE FROM {table} WHERE {image} IN {GIVEN}", (json.dumps(list(images)),))
 
-    def forget_files(self, files: list[InboxFile], rows: list[Row]) -> None:
-        """Remove these files and rows, and every listed problem, since one may quote them."""
+    def forget_files(
+        self, files: list[InboxFile], rows: list[Row], *, marks: Iterable[str], contents: list[str]
+    ) -> None:
+        """Remove these files and rows, and every listed problem, since one may quote them.
+
+        `marks` and `contents` stand for files that were set aside, and may have left the inbox.
+        """
         self._run_many("DELETE FROM claims WHERE number = ?", [(row.number,) for row in rows])
         self._run("DELETE FROM submissions WHERE number NOT IN (SELECT submission FROM claims)")
         self._run("DELETE FROM problems")
+        self._run(f"DELETE FROM sources WHERE mark IN {GIVEN}", (json.dumps(list(marks)),))
+        self._run(f"DELETE FROM decoded WHERE digest IN {GIVEN}", (json.dumps(contents),))
         for file in files:
-            self._run("DELETE FROM sources WHERE origin = ?", (file.origin,))
-            self._run("DELETE FROM decoded WHERE digest = ?", (file.content,))
             self._run("DELETE FROM listing WHERE name = ?", (file.name,))
-            self._run("DELETE FROM hashes WHERE name = ?", (file.name,))
+            self._run("DELETE FROM hashes WHERE name IN (?, ?)", (file.name, file.inbox_name))
 
     def compact(self) -> None:
         """Commit, and rewrite the file so that nothing deleted lingers in it or in its log."""

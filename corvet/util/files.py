@@ -28,6 +28,10 @@ def is_dicom(path: Path) -> bool:
     return start[128:] == b"DICM" or start[:2] + start[3:4] in (b"\2\0\0", b"\x08\0\0")
 
 
+def is_broken_link(path: Path) -> bool:
+    return path.is_symlink() and not path.exists()
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Write a file so that a reader, or a crash, finds the old or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -60,7 +64,7 @@ def walk_names(folder: str, _above: tuple[str, ...] = ()) -> Iterator[str]:
             continue
         if entry.is_dir():
             yield from walk_names(entry.path, (*_above, real))
-        elif entry.is_file():
+        elif entry.is_file() or is_broken_link(Path(entry.path)):  # Its reader reports the link.
             yield entry.path
 
 

@@ -1,20 +1,30 @@
-"""Find the models that learnt from some images, or were scored on them."""
+"""Find the registered models that learnt from some films, or were scored on them."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Set
+from typing import NamedTuple
 
 from corvet.evaluation.results import evaluations
-from corvet.inference.card import CARD_FILE, learnt_images
+from corvet.inference.card import learnt_images
+from corvet.registry.records import Version
 from corvet.registry.versions import all_versions, version_folder
 from corvet.study.folder import Study
 
 
-def models_holding(study: Study, images: Set[str]) -> Iterator[str]:
-    if (study.prelabel_model / CARD_FILE).exists() and images & learnt_images(study.prelabel_model):
-        yield "The pre-labeller learnt from them. The next run trains it again."
-    for version in all_versions(study):
+class Holders(NamedTuple):
+    learnt: list[Version]
+    scored: list[Version]  # whose reports may show the films
+
+
+def models_holding(study: Study, images: Set[str]) -> Holders:
+    holders = Holders([], [])
+    for version in all_versions(study) if images else ():
         folder = version_folder(study, version)
-        name = " ".join([f"Version {version.number}", *(f"({alias})" for alias in version.aliases)])
         if images & learnt_images(folder):
-            yield f"{name} learnt from them, and holds that until it is deleted in MLflow."
+            holders.learnt.append(version)
         elif any(images & set(part.images) for part in evaluations(folder).values()):
-            yield f"{name} was scored on them, and its report in MLflow may show their film."
+            holders.scored.append(version)
+    return holders
+
+
+def title(version: Version) -> str:
+    return " ".join([f"Version {version.number}", *(f"({alias})" for alias in version.aliases)])

@@ -17,7 +17,8 @@ from corvet.labelling.count_check import CountCheck
 from corvet.status.state import status
 from corvet.study.store import open_store
 from corvet.synthetic.dog import draw_dog
-from corvet.withdrawal.removal import plan, withdraw
+from corvet.withdrawal.removal import withdraw
+from corvet.withdrawal.search import find_patient
 from support import (
     corvet,
     drawn_film,
@@ -209,7 +210,7 @@ def test_a_withdrawal_leaves_no_count_behind(miscounted):
     study, (read,) = miscounted.study, miscounted.reads()
     with open_store(study) as store:
         assert store.miscounts(CountCheck(study).fingerprint) == {read.id: 5}
-    withdraw(study, plan(study, read.image, ""))
+    withdraw(study, find_patient(study, read.image, ""))
     stored = b"".join(path.read_bytes() for path in study.private.glob("store.db*"))
     assert (read.id.encode() in stored, b"rex.png" in stored) == (False, False)
     assert "vertebrae" not in study.labels.read_text()

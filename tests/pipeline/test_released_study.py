@@ -161,10 +161,11 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     (row,) = (row for row in state(copy)["catalogue"] if row["file"].endswith(".dcm"))
     stored = np.array(Image.open(clone / "data" / "images" / f"{row['image']}.png"))
     assert (row["label"], np.ptp(stored[10:26, 10:190])) == ("read", 0)
-    before = len(list((copy / ".dvc" / "cache").rglob("*")))
     said = corvet(copy, "withdraw", NUMBER).stdout
-    assert ("Version 2 (candidate)" in said, "shelf holds 1 of" in said) == (True, True)
-    assert len(list((copy / ".dvc" / "cache").rglob("*"))) == before - 1
+    assert ("report of Version 2 (candidate)" in said, "shelf holds 1 of" in said) == (True, True)
+    assert len(list((copy / "mlruns").rglob("report.html"))) == 1  # that of version 1
+    for path in filter(Path.is_file, (copy / ".dvc" / "cache").rglob("*")):
+        assert row["image"].encode() not in path.read_bytes()
     command("dvc", "repro", "import_reviews", cwd=copy)
     assert row["image"] not in (copy / "data" / "reads.json").read_text()
 
@@ -296,10 +297,31 @@ def test_a_copy_that_is_behind_its_lock_is_not_built_on(copy):
     manifest = json.loads((copy / "data" / "manifest.json").read_text())
     manifest["images"].popitem()
     (copy / "data" / "manifest.json").write_text(json.dumps(manifest))
-    (copy / ".corvet" / "last_lock.json").unlink()
+    shutil.rmtree(copy / ".corvet" / "kept")
     assert "dvc pull" in command("dvc", "repro", cwd=copy, check=False).stderr
     command("dvc", "checkout", "--force", cwd=copy)
-    assert stages_run(copy) == []
+    assert stages_run(copy) == ["ingest", "import_reviews", "split"]  # to keep their records again
+
+
+def test_the_models_that_learnt_from_a_withdrawn_patient_can_be_deleted_whole(copy):
+    weights = (copy / "models" / "release" / "model.onnx").read_bytes()
+    image = next(iter(json.loads((copy / "data" / "training.json").read_text())["labels"]))
+    assert "Version 1 (candidate) learnt from them" in corvet(copy, "withdraw", image).stdout
+    assert "Version 1 (candidate), with its weights" in corvet(copy, "withdraw", "--models").stdout
+    files = (path for path in copy.rglob("*") if path.is_file())
+    assert [
+        p for p in files if p.stat().st_size == len(weights) and p.read_bytes() == weights
+    ] == []
+    assert json.loads(corvet(copy, "models", "--json").stdout) == {"versions": []}
+
+
+def test_a_restored_backup_has_its_models_and_nothing_to_do(copy, tmp_path):
+    corvet(copy, "backup", tmp_path / "backup")
+    shutil.rmtree(copy)
+    corvet(tmp_path, "restore", tmp_path / "backup", restored := tmp_path / "restored")
+    assert (state(restored)["state"], stages_run(restored)) == ("registered", [])
+    corvet(restored, "models", "candidate", "--out", tmp_path / "model")
+    assert (tmp_path / "model" / "documents" / "model_card.html").exists()
 
 
 def test_promotion_waits_for_reads_that_are_still_in_the_inbox(copy, truth, tmp_path):

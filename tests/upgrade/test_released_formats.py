@@ -25,8 +25,8 @@ from corvet.labelling.proposals import Prelabels
 from corvet.registry.records import Registration
 from corvet.status.counts import Counts
 from corvet.study.folder import Study
-from corvet.study.freshness import LastLock
 from corvet.study.lineage import Lineage
+from corvet.study.safekeeping import Versions
 from corvet.training.history import History
 from corvet.util.documents import read_yaml
 from running import predictions, query
@@ -87,7 +87,7 @@ RECORDS = {
     "gate.json": Verdict,
     "held_out.json": HeldOut,
     "history.json": History,
-    "last_lock.json": LastLock,
+    "last_lock.json": Versions,
     "lineage.json": Lineage,
     "manifest.json": Manifest,
     "model.json": ModelCard,

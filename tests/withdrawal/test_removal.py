@@ -5,7 +5,8 @@ from PIL import Image
 
 from corvet.errors import CorvetError
 from corvet.status.state import status
-from corvet.withdrawal.removal import plan, withdraw
+from corvet.withdrawal.removal import withdraw
+from corvet.withdrawal.search import find_patient
 from support import dicom, film, mat, noise, table
 
 
@@ -23,18 +24,18 @@ def clinic(bench, raw):
 @pytest.mark.parametrize("reference", ["rex77", "rexb.dcm"])
 def test_nothing_of_the_patient_is_left_but_the_mark_that_keeps_them_out(clinic, raw, reference):
     image = clinic.rows(raw)["rexa.dcm"].image
-    withdraw(clinic.study, removal := plan(clinic.study, reference, ""))
-    assert (len(removal.files), [name[-8:] for name in removal.mixed]) == (5, ["echo.csv"])
+    withdraw(clinic.study, removal := find_patient(clinic.study, reference, ""))
+    assert (len(removal.files), removal.mixed) == (6, [])
     files = {p.name: p.read_bytes().lower() for p in clinic.root.rglob("*") if p.is_file()}
     marks = (b"rex77", b"rexa", image.encode())
     holders = {name for name, content in files.items() if any(mark in content for mark in marks)}
-    assert holders == {"echo.csv", "manifest.json", "withdrawn.json"}
+    assert holders == {"manifest.json", "withdrawn.json"}
     assert (clinic.run().vhs(raw), f"{image}.png" in files) == ({"c.dcm": 11}, False)
 
 
 def test_they_do_not_come_back_by_a_new_film_a_copy_or_an_old_checkout(clinic, raw, tmp_path):
     old = shutil.copytree(clinic.root / "data", tmp_path / "old")
-    withdraw(clinic.study, plan(clinic.study, "rex77", ""))
+    withdraw(clinic.study, find_patient(clinic.study, "rex77", ""))
     dicom(raw / "later" / "new.dcm", noise(7), PatientID="REX77")
     Image.fromarray((noise(0) >> 4).astype("u1")).save(raw / "later" / "copy.png")
     assert "withdrawn" in clinic.add(raw / "later").run().refused()["copy.png"]
@@ -47,12 +48,12 @@ def test_a_name_that_fits_nobody_or_several_removes_nothing(clinic, raw):
     clinic.add(dicom(raw / "south", noise(9), PatientID="8"), site="south").run()
     for reference, why in (("8", "fits 2"), ("9", "fits no")):
         with pytest.raises(CorvetError, match=why):
-            plan(clinic.study, reference, "")
-    assert len(plan(clinic.study, "8", "south").gone.images) == 1
+            find_patient(clinic.study, reference, "")
+    assert len(find_patient(clinic.study, "8", "south").gone.images) == 1
 
 
 def test_a_film_that_only_a_table_says_is_theirs_stays_out_or_is_pointed_out(clinic, raw):
-    withdraw(clinic.study, plan(clinic.study, "rex77", ""))
+    withdraw(clinic.study, find_patient(clinic.study, "rex77", ""))
     early = clinic.add(film(raw / "early.png", 1)).run().rows(raw)["early.png"].image
     ids = table(raw / "ids.csv", ["image", "patient"], [("early", "rex77"), ("new", "rex77")])
     clinic.add(film(raw / "new.png", 2), ids).run().run()
@@ -65,4 +66,4 @@ def test_a_film_that_only_a_table_says_is_theirs_stays_out_or_is_pointed_out(cli
 def test_a_table_with_refused_rows_is_never_deleted(clinic, raw):
     rows = [("rex77", "2024-01-03", 1.5), ("8", "03/04/2024", 1.5)]
     clinic.add(table(raw / "more.csv", ["patient", "date", "la_ao"], rows)).run()
-    assert "more.csv" in str(plan(clinic.study, "rex77", "").mixed)
+    assert "more.csv" in str(find_patient(clinic.study, "rex77", "").mixed)

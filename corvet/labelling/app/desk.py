@@ -12,6 +12,7 @@ from corvet.domain.protocol import Kind, Protocol
 from corvet.domain.read import Drawing, Read
 from corvet.errors import BadFileError, CorvetError
 from corvet.inference.model import Model
+from corvet.ingest.inbox import SAVES, tidy_inbox
 from corvet.io.annotations.geometry import off_the_film
 from corvet.io.annotations.saves import Save, Work
 from corvet.io.images.decode import decode
@@ -54,6 +55,7 @@ class Desk:
             return
         with self._lock:
             self._saved = []
+        tidy_inbox(study)
         with open_store(study) as store:
             # Asked first, so that a run which ends meanwhile makes a save show twice and not never.
             imported = store.imported_names()
@@ -63,7 +65,7 @@ class Desk:
             for read in store.reads(after=last).values():
                 plan.standings.add(read)
         for path in sorted(study.saves.glob("[!.]*.json")):
-            if f"{study.saves.name}/{path.name}" not in imported:
+            if f"{SAVES}/{path.name}" not in imported:
                 with suppress(BadFileError):  # the next run reports it
                     _follow(study, plan, Save.from_json(path))
         with self._lock:
