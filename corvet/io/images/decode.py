@@ -66,7 +66,8 @@ def decode(
     except BadFileError, MemoryError:
         raise
     except Exception as error:  # damaged files make the decoders raise nearly anything
-        cause = " ".join(str(getattr(error, "strerror", None) or error).split())[:200]
+        # Only the system's words help a user. A library's may also quote a tag that names someone.
+        cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise BadFileError(path, f"cannot be read ({cause}). Copy or export it again") from None
 
 

@@ -10,6 +10,7 @@ from corvet.domain.breeds import breed_of
 from corvet.domain.traits import AGES, WEIGHTS, Tags, Traits, age_on, plausible
 from corvet.domain.vocabulary import sex_of, years_of
 from corvet.io.images import dicom_codes
+from corvet.io.images.dicom_values import number
 
 EARLIEST, LATEST = date(1901, 1, 1), date(2999, 1, 1)  # 1900-01-01 stands for no date
 
@@ -46,7 +47,7 @@ def read_tags(dataset: Dataset) -> Tags:
             date=day,
             age_years=age_on(day, born) or plausible(years_of(text("PatientAge")), AGES),
             sex=sex_of(text("PatientSex")),
-            weight_kg=plausible(_number(text("PatientWeight")), WEIGHTS),
+            weight_kg=plausible(number(dataset, "PatientWeight"), WEIGHTS),
             breed=breed_of(breed),
         ),
     )
@@ -70,10 +71,4 @@ def _date(text: str) -> date | None:
     with suppress(ValueError):
         day = date.fromisoformat(text.replace(".", "-"))
         return day if EARLIEST < day < LATEST else None
-    return None
-
-
-def _number(text: str) -> float | None:
-    with suppress(ValueError):
-        return float(text)
     return None
