@@ -36,9 +36,9 @@ class Model:
         reference: Place | int | None = None,
         *,
         study: Place = ".",
-        ignore_tags: Iterable[str] = (),
+        ignore_tags: str | Iterable[str] = (),
     ) -> None:
-        self._ignored = set(ignore_tags)
+        self._ignored = {ignore_tags} if isinstance(ignore_tags, str) else set(ignore_tags)
         if reference is None:
             reference = usual_model(Path(study))
         self._model = _Model(resolve(str(reference), Path(study)))
@@ -47,8 +47,10 @@ class Model:
         """A file that cannot be read gets the flag `unreadable`, and raises nothing."""
         return measure_file(self._model, Path(file), ignore_tags=self._ignored).prediction
 
-    def measure_all(self, paths: Iterable[Place]) -> Iterator[tuple[Path, Prediction]]:
-        """Files, and the images in folders, on every core."""
+    def measure_all(self, paths: Place | Iterable[Place]) -> Iterator[tuple[Path, Prediction]]:
+        """Measure a file or the images in a folder, or several of either, on every core."""
+        if isinstance(paths, str | os.PathLike):  # A string would be taken letter by letter.
+            paths = [paths]
         files = find_images([Path(path) for path in paths])
         return zip(files, in_parallel(self.measure, files), strict=True)
 
