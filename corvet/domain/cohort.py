@@ -91,6 +91,7 @@ class Cohort:
         stored = self.manifest.stored.values()
         own = {film.id: film.perceptual_hash for film in stored if film.perceptual_hash}
         given = set(images).union(*twins({value: value for value in hashes}, own).values())
+        given |= {film.id for film in stored if film.starter_twin and film.starter_twin in hashes}
         touched = (g for g in self.groups.values() if any(film.id in given for film in g))
         return {film.id for films in touched for film in films}
 

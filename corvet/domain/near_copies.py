@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+SIDE = 128  # of the picture that is hashed
 FREQUENCIES = np.arange(8, 32)  # of the cosine transform. The coarser ones hold only the pose.
 BITS = len(FREQUENCIES) ** 2
 NEAR = 0.15 * BITS  # the most bits in which near copies differ
@@ -20,9 +21,9 @@ def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[s
         return {}
     hashes = {**earlier, **new}
     names, asked = list(hashes), list(new)
-    bits = _bits(list(hashes.values()))
-    ways = _each_way(_bits(list(new.values())))
-    packed, packed_ways = (np.packbits(table, axis=1).view(np.uint64) for table in (bits, ways))
+    bits = unpack(list(hashes.values()))
+    ways = each_way(unpack(list(new.values())))
+    packed, packed_ways = pack(bits), pack(ways)
     copies = defaultdict(set)
     for band in BANDS:
         keys, wanted = (table[:, band] @ (1 << np.arange(len(band))) for table in (bits, ways))
@@ -31,7 +32,7 @@ def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[s
         for step in range(CROWD):
             rows = np.flatnonzero(first + step < last)
             others = order[first[rows] + step]
-            near = np.bitwise_count(packed[others] ^ packed_ways[rows]).sum(axis=1) <= NEAR
+            near = hamming(packed[others], packed_ways[rows]) <= NEAR
             for row, other in zip(rows[near].tolist(), others[near].tolist(), strict=True):
                 copies[asked[row % len(asked)]].add(names[other])
     return {image: rest for image, like in copies.items() if (rest := like - {image})}
@@ -39,15 +40,24 @@ def twins(new: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, set[s
 
 def is_in_place(first: str, second: str) -> bool:
     """Tell whether two hashes show the same anatomy in the same place, even as a negative."""
-    differing = np.count_nonzero(np.diff(_bits([first, second]), axis=0))
+    differing = np.count_nonzero(np.diff(unpack([first, second]), axis=0))
     return bool(min(differing, BITS - differing) <= NEAR)
 
 
-def _bits(hashes: list[str]) -> np.ndarray:
+def unpack(hashes: list[str]) -> np.ndarray:
     return np.unpackbits(np.frombuffer(b64decode("".join(hashes)), np.uint8)).reshape(-1, BITS)
 
 
-def _each_way(bits: np.ndarray) -> np.ndarray:
+def pack(bits: np.ndarray) -> np.ndarray:
+    return np.packbits(bits, axis=1).view(np.uint64)
+
+
+def hamming(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Count the bits in which packed hashes differ."""
+    return np.asarray(np.bitwise_count(first ^ second).sum(axis=1))
+
+
+def each_way(bits: np.ndarray) -> np.ndarray:
     """Derive the hashes of each film when turned, mirrored or inverted.
 
     A mirror flips the odd frequencies along its axis, and a negative flips them all.

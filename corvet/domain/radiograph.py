@@ -36,6 +36,8 @@ class Radiograph(Document):
     set_aside: Cause | None = None
     perceptual_hash: str = Field("", alias="imprint")
     twins: tuple[str, ...] = ()  # near copies that were here when it came
+    # The perceptual hash of a film that the starter learnt from, if this is a near copy of one.
+    starter_twin: str = Field("", exclude_if=lambda given: not given)
     flaws: tuple[str, ...] = ()
     blanked: int | None = 0  # lines of text; None where it was not searched
     storage_version: int = 1

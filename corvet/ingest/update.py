@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from corvet.domain.manifest import Manifest, Withdrawn
-from corvet.domain.near_copies import twins
 from corvet.domain.radiograph import Radiograph, Split
 from corvet.domain.read import Read
 from corvet.domain.splits import Splits
 from corvet.errors import Note, Problem
+from corvet.inference.starter import load_starter
+from corvet.ingest.copies import near_copies
 from corvet.ingest.evidence import Evidence
 from corvet.ingest.films import Arrivals, LeftOut, TakenIn, exclusions
 from corvet.ingest.patient_ids import GivenIds
@@ -82,14 +83,21 @@ class Ingestion:
         new = {o.image: o for o in outcomes if isinstance(o, TakenIn) and o.image not in stored}
         known = {image: film.perceptual_hash for image, film in stored.items()}
         hashes = {image: outcome.perceptual_hash for image, outcome in new.items()}
-        copies = twins(hashes, known | self._withdrawn.images)
+        # The starter's films have no ids, so their hashes stand for them.
+        learnt = {
+            value: value for value in load_starter(self._study.starter).training.starter_films
+        }
+        copies = near_copies(self._study, hashes, known | self._withdrawn.images | learnt)
         return {
             image: Radiograph(
                 **outcome.model_dump(exclude={"image", "tags"}),
                 id=image,
                 split="train",
                 patient=image,
-                twins=tuple(sorted(copies.get(image, ()))[:MOST_TWINS]),
+                twins=tuple(
+                    sorted(name for name in copies[image] if name not in learnt)[:MOST_TWINS]
+                ),
+                starter_twin=min(copies[image].intersection(learnt), default=""),
             )
             for image, outcome in new.items()
         }
