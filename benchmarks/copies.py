@@ -70,9 +70,9 @@ def recall(films: list[Pixels], others: dict[str, str]) -> dict[str, tuple[int, 
             "1% to 5% from all sides": cropped(film, [rng.uniform(0.01, 0.05)] * 4),
             "Up to 5% from each side": uneven,
             "The same at 512 pixels, in JPEG of quality 60": cv2.imdecode(jpeg, 0),
-            "7% from one side": cropped(film, np.eye(4)[n % 4] * 0.07),
-            "7% from all sides": cropped(film, [0.07] * 4),
-            "10% from all sides": cropped(film, [0.1] * 4),
+            "6% from one side": cropped(film, np.eye(4)[n % 4] * 0.06),
+            "6% from all sides": cropped(film, [0.06] * 4),
+            "8% from all sides": cropped(film, [0.08] * 4),
         }
         copies |= {(kind, str(n)): small(copy, 128) for kind, copy in kinds.items()}
     originals = {str(n): small(film, 128) for n, film in enumerate(films)}

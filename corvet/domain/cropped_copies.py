@@ -27,8 +27,8 @@ from corvet.util.arrays import Floats
 type Cuts = tuple[float, float]
 type Frame = tuple[Cuts, Cuts]  # down, and across
 
-STEP = 0.025
-TIGHTER: list[Cuts] = [(STEP * start, STEP * end) for start in range(3) for end in range(3)]
+STEP = 0.02
+TIGHTER: list[Cuts] = [(STEP * start, STEP * end) for start in range(4) for end in range(4)]
 WIDER = [(-start, -end) for start, end in TIGHTER]
 FRAMES: list[Frame] = [*product(TIGHTER, TIGHTER), *product(WIDER, WIDER)]
 
