@@ -74,8 +74,11 @@ class CropIndex:
         """Pair these hashes with the rows that are close to them, the closest first."""
         keys = _keys(bits).ravel()
         order = np.argsort(keys)  # Keys are looked up far faster in order.
-        first, last = (np.searchsorted(self._keys, keys[order], side) for side in ("left", "right"))
-        asked, step = np.nonzero(np.arange(CROWD) < (last - first)[:, None])
+        first = np.searchsorted(self._keys, keys[order])
+        is_present = self._keys.take(first, mode="clip") == keys[order]
+        order, first = order[is_present], first[is_present]
+        counts = np.searchsorted(self._keys, keys[order], "right") - first
+        asked, step = np.nonzero(np.arange(CROWD) < counts[:, None])
         frames, rows = order[asked] // len(BANDS), self._rows[first[asked] + step]
         distances = hamming(pack(bits)[frames], self._packed[rows])
         close = np.flatnonzero(distances <= WORTH_ALIGNING)
