@@ -25,6 +25,8 @@ from corvet.util.arrays import Floats, Outline, Pixels
 MIN_CRISPNESS = 0.6
 BODY = (0.7, 1.05)  # a vertebral body's least and greatest length, from one disc to the next
 EDGE = 0.005  # a share of the outlines' extent. A region that is cut off runs right to the edge.
+# An index may go by the cube of a vertebra's length, so a vertebra gets more looks.
+VERTEBRA_GLANCES = [spaces.turn(degrees) * zoom for degrees in (-6, 0, 6) for zoom in (0.95, 1.05)]
 
 Seen = dict[str, list[SeenMask]]  # each region's looks
 
@@ -115,7 +117,8 @@ class Outliner(Measurer):
             frame, small = looks[0].frame, self.card.small_regions
             middles = mean_points(looks)[self._anchors_of(small)]
             middles = magnifier.refine(film, middles, frame)
-            turns = [spaces.affine(glance, middles[0], middles[0]) for glance in GLANCES]
+            glances = VERTEBRA_GLANCES if self.card.counting else GLANCES
+            turns = [spaces.affine(glance, middles[0], middles[0]) for glance in glances]
             closer = [magnifier.masks(film, middles, frame @ turn) for turn in turns]
             seen |= {name: [masks[n] for masks in closer] for n, name in enumerate(small)}
         return seen
@@ -155,11 +158,11 @@ class Outliner(Measurer):
         )
 
     def _drifts(self, seen: Seen) -> bool:
-        """Whether the measurements differ too much from look to look."""
+        """Whether the measurements differ too much between two or three sets of the looks."""
         measurements = self.protocol.measurements.items()
-        lengths = []
-        for masks in zip(*seen.values(), strict=False):
-            outlines = _outlines({name: [mask] for name, mask in zip(seen, masks, strict=True)})
+        lengths, sets = [], min(map(len, seen.values()))
+        for first in range(sets):
+            outlines = _outlines({name: masks[first::sets] for name, masks in seen.items()})
             if len(outlines) < len(seen):
                 return True
             sizes = self.protocol.sizes(outlines)
