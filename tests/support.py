@@ -114,6 +114,20 @@ def mat(path, vhs):
     return path
 
 
+def studio_task(name, *reads):
+    """A Label Studio task on an uploaded film of 96 x 128. `reads` holds (account, VHS)."""
+    frame = {"type": "keypointlabels", "original_width": 128, "original_height": 96}
+    annotations = []
+    for day, (account, vhs) in enumerate(reads, 1):
+        result = [
+            frame | {"value": {"x": x / 1.28, "y": y / 0.96, "keypointlabels": [landmark]}}
+            for landmark, (x, y) in named_with(vhs).items()
+        ]
+        time = f"2024-03-0{day}T09:00:00Z"
+        annotations.append({"completed_by": account, "updated_at": time, "result": result})
+    return {"data": {"image": f"/data/upload/3/0a1b2c3d-{name}"}, "annotations": annotations}
+
+
 def ellipse(middle, radii, corners=200):
     angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
     return middle + np.transpose([np.cos(angles), np.sin(angles)]) * radii

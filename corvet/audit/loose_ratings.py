@@ -1,9 +1,10 @@
 """Load readings from loose files, for an audit that has no study."""
 
 import math
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from corvet.audit import rating_table
@@ -16,7 +17,9 @@ from corvet.domain.read import Read, Subject
 from corvet.errors import BadFileError, CorvetError, Problem
 from corvet.io.annotations import mat
 from corvet.io.annotations.detect import holds_reads, is_table, read_annotations
-from corvet.io.image_names import match_images
+from corvet.io.annotations.geometry import off_the_film
+from corvet.io.annotations.plausibility import examined
+from corvet.io.image_names import as_uploaded, match_images, without_suffix
 from corvet.io.protocols.load import BUILT_IN, load_protocol
 from corvet.io.tables import name_key, quoted
 
@@ -66,6 +69,7 @@ def load_ratings(
         result.notes += [Problem(str(file), note) for note in content.notes]
         files.append((file, reader, content))
     rated = _told_apart_by_site(rated)
+    _restore_uploads(files, rated)
     drawn = list(_drawn(files, result.protocol or candidates[0]))
     mat_files = [path for path in paths if path.suffix.lower() == mat.SUFFIX]
     if len(mat_files) > 1:
@@ -89,6 +93,31 @@ def _best_fitting(candidates: list[Protocol], rated: list[Rating]) -> Protocol |
     names = {name for rating in rated for name in rating.reading.indices}
     best = max(candidates, key=lambda protocol: len(names & protocol.indices.keys()))
     return best if names & best.indices.keys() else None
+
+
+def _restore_uploads(files: list[tuple[Path, str, AnnotationFile]], rated: list[Rating]) -> None:
+    """Give each uploaded film the name that the other files know it by."""
+    parts = [part for _, _, content in files for part in content.annotations]
+    if not any(part.uploaded for part in parts):
+        return
+    names = {rating.reading.read.image for rating in rated}
+    names |= {part.image for part in parts if not part.uploaded}
+    originals = defaultdict(set)
+    for name in match_images(names).values():
+        originals[posixpath.basename(as_uploaded(name))].add(name)
+    for file, _, content in files:
+        for number, part in enumerate(content.annotations):
+            if not part.uploaded:
+                continue
+            key = as_uploaded(part.image)
+            fits = sorted(originals[key] or originals[without_suffix(key)]) or [part.image]
+            if len(fits) > 1:
+                raise BadFileError(
+                    file,
+                    f"the upload {quoted(part.image)} could be {quoted(fits[0])} or "
+                    f"{quoted(fits[1])}. Give those films names that differ in a letter or digit",
+                )
+            content.annotations[number] = replace(part, image=fits[0])
 
 
 def _drawn(files: list[tuple[Path, str, AnnotationFile]], protocol: Protocol) -> Iterator[Drawn]:
@@ -145,16 +174,22 @@ def _annotations(file: Path, candidates: list[Protocol], result: LooseRatings) -
     if not tried:
         # An error that only says that a protocol does not fit is the least helpful.
         raise min(errors, key=lambda error: "protocol" in error.reason)
-    content, protocol = max(
-        tried, key=lambda attempt: (len(attempt[0].annotations), -len(str(attempt[0].refusals)))
-    )
+    content, protocol = max(tried, key=lambda attempt: _fit(attempt[0]))
     if content.annotations:
         result.protocol = protocol
     elif content.refusals and not result.protocol:
-        raise BadFileError(
-            file, f"{content.refusals[0]}. If no built-in one fits, give a --protocol file"
-        )
+        advice = ". If no built-in one fits, give a --protocol file" if _misnamed(content) else ""
+        raise BadFileError(file, content.refusals[0] + advice)
     return content
+
+
+def _fit(content: AnnotationFile) -> tuple[int, int, int]:
+    return len(content.annotations), -_misnamed(content), -len(str(content.refusals))
+
+
+def _misnamed(content: AnnotationFile) -> int:
+    """Count the refusals which suggest that the file follows another protocol."""
+    return sum("protocol" in reason or "read lacks" in reason for reason in content.refusals)
 
 
 def _measured(drawn: list[Drawn], images: dict[str, str], result: LooseRatings) -> Iterator[Rating]:
@@ -162,6 +197,8 @@ def _measured(drawn: list[Drawn], images: dict[str, str], result: LooseRatings) 
     reads, files = [], {}
     for number, (given, file) in enumerate(drawn, 1):
         read = given.model_copy(update={"image": images[given.image], "number": number})
+        if not _is_plausible(read, str(file), result):
+            continue
         first, source = firsts.setdefault(read.subject, (read, file))
         if first is not read and first.placed != read.placed and not (first.time and read.time):
             raise _duplicate(read, f"two ways ({source} and {file})")
@@ -172,12 +209,31 @@ def _measured(drawn: list[Drawn], images: dict[str, str], result: LooseRatings) 
     for kind in result.protocol.kinds:
         protocol = result.protocol.only(kind)
         whole = first_readings(reads, protocol)
-        yield from (Rating(reading, files[reading.read.number]) for reading in whole)
+        for reading in whole:
+            source_file = files[reading.read.number]
+            # Regions come singly, so they can be checked together only now.
+            is_joined = len(reading.read.regions) > 1
+            if not is_joined or _is_plausible(reading.read, source_file, result):
+                yield Rating(reading, source_file)
         done = {(read.image, read.reader) for read, _ in whole}
         lacking = f"left out, as its reader has not drawn each of {', '.join(protocol.regions)}"
         for read in reads:
             if protocol.regions and read.regions and (read.image, read.reader) not in done:
                 result.refusals.append(Problem(files[read.number], lacking))
+
+
+def _is_plausible(read: Read, file: str, result: LooseRatings) -> bool:
+    """Check a read as a study would, and record why it is refused or doubted."""
+    assert result.protocol
+    fault, doubt = examined(read, result.protocol)
+    if read.shape:
+        fault = off_the_film(read, (read.shape[0], read.shape[1])) or fault
+    whose = f"image {quoted(read.image)} by {quoted(read.reader)}"
+    if fault:
+        result.refusals.append(Problem(file, f"{whose}: {fault}"))
+    elif doubt:
+        result.notes.append(Problem(file, f"{whose}: {doubt}"))
+    return not fault
 
 
 def _gathered(

@@ -39,8 +39,7 @@ def read(
     notes: list[str],
 ) -> list[Rating]:
     """Read a table's ratings. `chosen` names their columns, which are otherwise guessed."""
-    subject = next((name for name in SUBJECTS if has_columns(file, [name])), "image")
-    table = read_table(file, columns=[subject, *chosen], optional=["reader", "session", *known])
+    table, subject = _with_subjects(file, chosen, ["reader", "session", *known], notes)
     indices = [index for index in known if index in table]
     if not indices and "x" in table and "y" in table:
         # Agreement on coordinates is always high: it mostly measures where the patient lies.
@@ -53,6 +52,7 @@ def read(
     naming = *SUBJECTS, "site", "session", "reader"
     names = {table.heading(name) for name in naming if name in table}
     others = [column for column in table.columns if column not in names]
+    others = [name for name in others if name in chosen or not _counts_rows(table, name)]
     if reader_column:
         named = [name_key(name) if name_key(name) in known else name for name in chosen]
         indices = named or indices or (_scores(table, others, notes) if any_column else [])
@@ -80,6 +80,19 @@ def read(
     return rated
 
 
+def _with_subjects(
+    file: Path, chosen: Sequence[str], optional: list[str], notes: list[str]
+) -> tuple[Table, str]:
+    """Read the table, and name the column that says which image each row is of."""
+    for subject in SUBJECTS:
+        if has_columns(file, [subject]):
+            return read_table(file, columns=[subject, *chosen], optional=optional), subject
+    table = read_table(file, columns=chosen, optional=optional).with_row_names("image")
+    table.heading("image")  # It refuses a table that has no row names either.
+    notes.append("the first column has no heading, and is taken to name each row's image")
+    return table, "image"
+
+
 def _vets(table: Table, subject: str) -> str | None:
     """Find a column of vets who are readers.
 
@@ -87,6 +100,13 @@ def _vets(table: Table, subject: str) -> str | None:
     """
     repeats = len(set(table.text(subject))) < len(table) and "session" not in table
     return table.first_heading(*VETS) if repeats else None
+
+
+def _counts_rows(table: Table, column: str) -> bool:
+    """Know a column of row numbers, such as the `X` that R adds when it reads its own file."""
+    cells = table.text(column)
+    counts = ([str(start + row) for row in range(len(cells))] for start in (0, 1))
+    return len(cells) > 3 and cells in counts
 
 
 def _scores(table: Table, columns: list[str], notes: list[str]) -> list[str]:

@@ -32,6 +32,7 @@ class Annotation:
     rejected: Rejection | None = None  # with no points
     confirmed: bool = False  # the reader has counted the vertebrae again, and stands by the line
     shown_inferred: bool = False  # Corvet worked `shown` out, and the file did not state it
+    uploaded: bool = False  # `image` is the name as an upload respelt it
 
 
 @dataclass

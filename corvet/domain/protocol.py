@@ -19,7 +19,7 @@ Kind = Literal["points", "regions"]
 _SHARED_KEYS = ("name", "title", "wanted", "starter", "spine")
 _KEYS = {
     "points": ("landmarks", "constraints", "axes", "sketch"),
-    "regions": ("regions", "measurements", "upright"),
+    "regions": ("regions", "region_sketch", "measurements", "upright"),
 }
 
 COUNTED = 6  # the vertebrae that the disc finder has learnt to count
@@ -144,6 +144,10 @@ class Protocol(Document):
     axes: dict[Name, Line] = Field({}, max_length=8)  # lines that may be drawn in place of points
     sketch: dict[Name, tuple[float, float]] = {}  # where each landmark typically lies, in any unit
     regions: dict[Name, str] = Field({}, max_length=20)
+    # Each region's typical x, y and diameter. Unless given, it is left out of a model's card.
+    region_sketch: dict[Name, tuple[float, float, PositiveFloat]] = Field(
+        {}, exclude_if=lambda sketch: not sketch
+    )
     upright: Upright | None = None
     measurements: dict[Symbol, Measurement] = {}
     constraints: tuple[Constraint, ...] = ()
@@ -175,6 +179,8 @@ class Protocol(Document):
         for name in used:
             if name not in self.regions:
                 raise ValueError(f"{name} is not one of the regions: {', '.join(self.regions)}")
+        if self.region_sketch and self.region_sketch.keys() != self.regions.keys():
+            raise ValueError("`region_sketch` must place each region")
         if self.regions and "regions" not in self.kinds:
             raise ValueError("regions need an index with `powers` of their measurements")
         for name, index in self.indices.items():

@@ -3,12 +3,13 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
 
 from corvet.errors import SORTING_CAUSES, CorvetError
 from corvet.ingest.dogheart import FOLDERS
 from corvet.ingest.inbox import DROPPED
 from corvet.io.annotations.mask_folders import mask_folder
-from corvet.io.image_names import spellings, tidy_path, without_suffix
+from corvet.io.image_names import UPLOADED, as_uploaded, spellings, tidy_path, without_suffix
 from corvet.study.store_schema import Row, Source
 
 
@@ -17,7 +18,7 @@ class NoMatchError(CorvetError):
 
 
 class SetAsideMatchError(NoMatchError):
-    """The name fits source file, which its tags kept out of the study."""
+    """The name fits a file, which its tags kept out of the study."""
 
     def __init__(self, source: Source) -> None:
         super().__init__(
@@ -29,12 +30,12 @@ class SetAsideMatchError(NoMatchError):
 
 class Matcher:
     def __init__(self, sources: Iterable[Source], images: Container[str]) -> None:
-        self._images = images
+        self._sources, self._images = list(sources), images
         self._named: dict[str, list[Source]] = defaultdict(list)
         # Indexed by place too, since an archive may call every film IM1.
         self._placed: dict[tuple[str, str], list[Source]] = defaultdict(list)
         self._brought: set[tuple[str, str]] = set()  # a batch, and a folder it had images from
-        for source in (given._replace(origin=tidy_path(given.origin)) for given in sources):
+        for source in (given._replace(origin=tidy_path(given.origin)) for given in self._sources):
             is_film = source.image or source.cause in SORTING_CAUSES
             if is_film or without_suffix(source.origin) != source.origin:
                 for name in spellings(source.origin):
@@ -47,6 +48,9 @@ class Matcher:
 
     def find(self, row: Row) -> str:
         """The id of the image that a row means."""
+        if row.reference.startswith(UPLOADED):
+            name = as_uploaded(row.reference.removeprefix(UPLOADED))
+            return self._of_uploads.find(row._replace(reference=name))
         wanted, origin, batch, site = tidy_path(row.reference), row.origin, row.batch, row.site
         if (own_id := posixpath.basename(without_suffix(wanted))) in self._images:
             return own_id
@@ -64,13 +68,19 @@ class Matcher:
             raise SetAsideMatchError(fits[-1])
         if fits and fits[-1].image in self._images:
             return fits[-1].image
-        kept = "The entry is kept, and used once source is added"
+        kept = "The entry is kept, and used once the image is added"
         if not fits and wanted in self._named:
             raise NoMatchError(
                 f"no ingested image has this name in this file's own folder, batch or site. {kept}."
                 " For an image from elsewhere, give its folder too"
             )
         raise NoMatchError(f"no ingested image has this name. {kept}")
+
+    @cached_property
+    def _of_uploads(self) -> Matcher:
+        """A matcher that knows each file by the name that an upload would give it."""
+        renamed = (source._replace(origin=as_uploaded(source.origin)) for source in self._sources)
+        return Matcher(renamed, self._images)
 
     def _candidates(self, wanted: str, folder: str, batch: str, site: str) -> list[Source]:
         beside_images = posixpath.basename(folder) in ("labels", "annotations")
@@ -86,7 +96,7 @@ class Matcher:
         # In DogHeart's layout, Valid/Images/7.png never stands in for a missing Train/Images/7.png.
         if beside_images and posixpath.basename(home) in FOLDERS:
             return near
-        # Nor, in source batch, does a clinic's 7.png for that of the clinic in the next folder.
+        # Nor, in one batch, does a clinic's 7.png for that of the clinic in the next folder.
         if not near and batch and (batch, home) in self._brought and "/" not in wanted:
             return []
         if fits := near + (self._fits(wanted, site, batch) if batch else []):
@@ -95,7 +105,7 @@ class Matcher:
         return [] if came_with_images and "/" not in wanted else self._fits(wanted, site)
 
     def _fits(self, wanted: str, site: str, place: str | None = None) -> list[Source]:
-        """The sources of this name, in a batch or under a folder if source is given."""
+        """The sources of this name, in a batch or under a folder if one is given."""
         named = self._named.get(wanted, [])
         if place is not None:
             named = min(named, self._placed.get((place, posixpath.basename(wanted)), []), key=len)

@@ -1,12 +1,15 @@
 """Match the different names that files give to one image."""
 
 import posixpath
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 from corvet.errors import CorvetError
 from corvet.util.files import IMAGE_SUFFIXES
+
+UPLOADED = "(uploaded)/"  # before a stored row's name, where an upload has respelt it
 
 
 def match_images(names: Iterable[str]) -> dict[str, str]:
@@ -36,6 +39,16 @@ def match_images(names: Iterable[str]) -> dict[str, str]:
 def tidy_path(name: str) -> str:
     """Normalise letter case, accents and separators, which differ between systems."""
     return posixpath.normpath(unicodedata.normalize("NFC", name.casefold()).replace("\\", "/"))
+
+
+def as_uploaded(path: str) -> str:
+    """Respell a file's name as Label Studio's upload does: `Rex (2).png` is `rex_2.png`.
+
+    Accents go too, since they survive an upload from some systems and not from others.
+    """
+    folder, name = posixpath.split(tidy_path(path))
+    name = unicodedata.normalize("NFD", name).strip().replace(" ", "_")
+    return posixpath.join(folder, re.sub(r"[^-\w.]", "", name))
 
 
 def without_suffix(path: str) -> str:

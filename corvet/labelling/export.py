@@ -1,7 +1,6 @@
 """Write a study's reads, labels or pre-labels in another tool's format, beside their films."""
 
 import re
-import shutil
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from corvet.domain.read import Drawing, Reads, opinions
 from corvet.errors import CorvetError
 from corvet.io.annotations.detect import WRITERS
 from corvet.io.annotations.sheets import Export
+from corvet.io.images.viewing import copy_for_viewing
 from corvet.labelling.plan import load_plan
 from corvet.labelling.provenance import handout, record_handouts
 from corvet.study.folder import Study
@@ -47,7 +47,7 @@ def export(study: Study, folder: Path, *, what: What, form: str) -> int:
             WRITERS[form](draft / name, exports, study.protocol)
         (draft / "images").mkdir()
         for image in films:
-            shutil.copyfile(study.image(image), draft / "images" / f"{image}.png")
+            copy_for_viewing(study.image(image), draft / "images" / f"{image}.png")
         if offered := {i: drawn for i, drawn in groups.get(what, {}).items() if drawn != Drawing()}:
             with open_store(study) as store:
                 record_handouts(store, offered.values(), exported=offered)

@@ -1,7 +1,7 @@
 """Take the inbox's annotation files into the log of reads."""
 
 from collections import defaultdict
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from corvet.domain.manifest import Manifest
@@ -10,11 +10,14 @@ from corvet.domain.protocol import Protocol
 from corvet.domain.read import Read
 from corvet.errors import BadFileError, Problem
 from corvet.ingest.echo_tables import is_echo
-from corvet.ingest.matching import NoMatchError
+from corvet.ingest.matching import Matcher, NoMatchError
 from corvet.ingest.patient_tables import describes_patients
 from corvet.ingest.pending_rows import Parsed, match_rows, submit_rows
 from corvet.io.annotations.detect import holds_reads, read_annotations
 from corvet.io.annotations.geometry import off_the_film
+from corvet.io.annotations.plausibility import examined
+from corvet.io.image_names import UPLOADED
+from corvet.labelling.companions import Companions
 from corvet.labelling.provenance import traced_to_prelabels
 from corvet.study.folder import Study
 from corvet.study.inbox_file import InboxFile
@@ -32,7 +35,9 @@ def import_reads(
     log, films = ReadLog(study, store, manifest.withdrawn), manifest.stored
     files = [file for file in store.inbox() if not file.is_image]
     problems = submit_rows(study, store, "read", files, partial(_parse, study.protocol, store))
-    problems += match_rows(store, "read", films, Intake(store, log, manifest).accept)
+    problems += match_rows(
+        store, "read", films, Intake(study.protocol, store, log, manifest).accept
+    )
     return [read for read in log.reads.values() if read.image in films], problems
 
 
@@ -52,14 +57,16 @@ def _parse(protocol: Protocol, store: Store, path: Path, file: InboxFile) -> Par
     for annotation in content.annotations:
         reader = annotation.reader or file.reader or content.account or UNNAMED_READER
         read = Read.of(annotation, protocol, reader=reader)
-        parsed.rows.append(NewRow(annotation.image, file.site, read.model_dump_json()))
+        name = UPLOADED + annotation.image if annotation.uploaded else annotation.image
+        parsed.rows.append(NewRow(name, file.site, read.model_dump_json()))
     return parsed
 
 
 class Intake:
     """Turns a matched row into a read, unless something shows that it may be a mistake."""
 
-    def __init__(self, store: Store, log: ReadLog, manifest: Manifest) -> None:
+    def __init__(self, protocol: Protocol, store: Store, log: ReadLog, manifest: Manifest) -> None:
+        self._protocol, self._store = protocol, store
         self._log, self._films = log, manifest.stored
         self._image_of: dict[tuple[str, str, str], str] = {}
         self._rows_on: dict[str, list[Row]] = defaultdict(list)
@@ -74,12 +81,32 @@ class Intake:
         if read.regions and not read.shape:
             read = read.model_copy(update={"shape": shape})
         self._check_history(row, read)
+        doubt = self._check_marks(row, read)
         note = self._correct_shown(read)
         self._remember(row)
-        if self._log.append(read) or note:
-            return note
+        if is_latest := self._log.append(read):
+            self._companions.remember(read)
+        if is_latest or note:
+            return note or doubt
         replaced = f"repeats a read that {read.reader} has since replaced, so the later one stands"
         return f"{replaced}. {GO_BACK}"
+
+    @cached_property
+    def _companions(self) -> Companions:
+        latest = self._store.latest_submissions("read")
+        pending = self._store.rows("read", matched=False)
+        current = [row for row in pending if latest[row.origin] == row.submission or not row.tried]
+        matcher = Matcher(self._store.sources(), self._films)
+        return Companions(current, matcher, self._log.reads.values())
+
+    def _check_marks(self, row: Row, read: Read) -> str | None:
+        """Refuse marks that cannot be the anatomy. A doubt about regions is given with the last."""
+        fault, doubt = examined(self._companions.joined(row, read), self._protocol)
+        if fault:
+            raise NoMatchError(f"{read.reader}'s read is refused: {fault}")
+        if doubt and (read.points or list(self._protocol.regions)[-1] in read.regions):
+            return f"in {read.reader}'s read, {doubt}"
+        return None
 
     def _remember(self, row: Row) -> None:
         self._image_of[row.origin, row.reference, row.content] = row.image

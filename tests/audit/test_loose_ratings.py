@@ -81,9 +81,9 @@ def test_a_bad_file_in_a_folder_costs_that_file(tmp_path):
 
 
 def test_the_protocol_is_inferred_from_the_landmarks(load):
-    names = load_protocol("ceph").landmarks
-    rows = "".join(f"1,{name},{x},0\n" for x, name in enumerate(names))
-    assert first_reads(load("image,landmark,x,y\n" + rows)) == {"fhi": {"ann": {"1": 9 / 6}}}
+    rows = "".join(f"1,{name},{x},{y}\n" for name, (x, y) in load_protocol("ceph").sketch.items())
+    values = first_reads(load("image,landmark,x,y\n" + rows))
+    assert values == {"fhi": {"ann": {"1": pytest.approx(0.655, abs=0.001)}}}
     with pytest.raises(BadFileError, match="--protocol"):
         load("image,landmark,x,y\n1,nose,1,1\n")
 
@@ -167,3 +167,34 @@ def test_two_peoples_exports_in_one_folder_are_two_readers(tmp_path):
         }
         (tmp_path / f"{account}.json").write_text(json.dumps([task]))
     assert len(first_reads(load_ratings([tmp_path]))["vhs"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ('"","Ann","Bob"', '"{0}",9.5,10'),
+        ("Readings\n;Ann;Bob", "{0};9,5;10"),
+        (",,Ann,Bob", ",{0},9.5,10"),
+        (",Unnamed: 0,Ann,Bob", "7{0},{0},9.5,10"),
+        ('"","X","Ann","Bob"', "{0},{0},9.5,10"),
+        ("Unnamed: 0,image,Ann,Bob", "7{0},{0},9.5,10"),
+        (",Ann,Bob,remark", "{0},9.5,10,fine"),
+    ],
+)
+def test_row_names_from_r_or_pandas(load, header, row):
+    loose = load("\n".join([header, *map(row.format, "1234")]))
+    ann, bob = dict.fromkeys("1234", 9.5), dict.fromkeys("1234", 10)
+    assert first_reads(loose) == {"vhs": {"ann": ann, "bob": bob}}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('"Ann","Bob"\n"1",9,10\n"2",9,10\n', "add a heading for it on line 1"),
+        (",landmark,x,y\na,apex,1,2\n", "line 1 has a blank first heading"),
+        ("Ann,Bob\n9,10\n", "no column named image: line 1 has 'Ann'"),
+    ],
+)
+def test_rows_with_no_heading_or_no_name_are_explained(load, text, message):
+    with pytest.raises(BadFileError, match=message):
+        load(text)

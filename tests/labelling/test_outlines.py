@@ -119,8 +119,8 @@ def two_readers(bench, raw, count, *, t4_stretch=1.0, t4_shift=0):
     for n in range(count):
         film(raw / "input" / f"{n}.png", n)
         heart, slip = ellipse([70, 60], [14 + n / 2, 30]), np.array([1, 0])
-        labelme(raw / "ana" / f"{n}.json", {"heart": heart, "t4": box([50, 14], 20, 9)})
-        t4 = box([50 + t4_shift, 14], 20 * t4_stretch ** (-1) ** n, 9)
+        labelme(raw / "ana" / f"{n}.json", {"heart": heart, "t4": box([50, 14], 12, 9)})
+        t4 = box([50 + t4_shift, 14], 12 * t4_stretch ** (-1) ** n, 9)
         labelme(raw / "bo" / f"{n}.json", {"heart": heart + slip, "t4": t4})
     bench.add(raw / "input", split="train")
     for reader in ("ana", "bo"):
@@ -134,13 +134,13 @@ def test_readers_are_averaged_and_audited_alike_in_a_study_and_loose(bench, raw)
     ]
     assert Verdict.load(bench.study.verdict).outcome == "passed"
     lengths = sorted(np.ptp(label.regions["t4"], axis=0)[0] for label in regions(bench))
-    assert (lengths[0], lengths[-1]) == pytest.approx((19.9, 20.1), abs=0.08)
+    assert (lengths[0], lengths[-1]) == pytest.approx((11.94, 12.06), abs=0.05)
     assert (audit.overlaps[1].region, audit.overlaps[1].n) == ("t4", 30)
     assert audit.overlaps[1].dice == pytest.approx(2 / 2.01, abs=0.003)
     loose = load_ratings([raw / "ana", raw / "bo"])
     assert examine(loose.kinds["regions"], loose.protocol_of("regions")).overlaps == audit.overlaps
     assert first_reads(loose)["ahvi3"]["ana"]["0.png"] == pytest.approx(
-        np.pi * 14 * 30 * 60 / 8000, rel=1e-3
+        np.pi * 14 * 30 * 60 / 12**3, rel=1e-3
     )
 
 

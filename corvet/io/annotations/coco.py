@@ -13,27 +13,28 @@ from pydantic import PositiveInt
 from corvet.domain.annotation import AnnotationFile
 from corvet.domain.protocol import Protocol
 from corvet.domain.read import in_order
+from corvet.io.annotations.label_studio_names import FilmName, in_coco
 from corvet.io.annotations.runs import check_size, outlined, unrolled
-from corvet.io.annotations.sheets import Export, Foreign, Shape, Sheet, from_sheets, validated
+from corvet.io.annotations.sheets import Export, Foreign, Many, Shape, Sheet, from_sheets, validated
 from corvet.io.images.outlines import Mask
 
 
 class _Image(Foreign):
     id: int | str
     file_name: str
-    width: PositiveInt
-    height: PositiveInt
+    width: PositiveInt | None  # Label Studio gives none for a film that nobody has drawn on.
+    height: PositiveInt | None
 
 
 class _Category(Foreign):
     id: int | str
     name: str
-    keypoints: list[str] = []
+    keypoints: Many[str] = []
 
 
 class _Runs(Foreign):
     size: tuple[PositiveInt, PositiveInt]
-    counts: list[int] | str
+    counts: Many[int] | str
 
     def mask(self) -> Mask:
         """Decode the run lengths, which in COCO go down the columns."""
@@ -54,22 +55,28 @@ class _Runs(Foreign):
 class _Annotation(Foreign):
     image_id: int | str
     category_id: int | str
-    keypoints: list[float] | None = None
-    segmentation: list[list[float]] | _Runs | None = None
+    keypoints: Many[float] | None = None
+    segmentation: Many[Many[float]] | _Runs | None = None
     score: float | None = None
 
 
 class _File(Foreign):
-    images: list[_Image]
-    categories: list[_Category]
-    annotations: list[_Annotation]
+    images: Many[_Image]
+    categories: Many[_Category]
+    annotations: Many[_Annotation]
+    info: Any = None
+
+    def sheet(self, image: _Image) -> Sheet:
+        film = FilmName(image.file_name)
+        if isinstance(self.info, dict) and self.info.get("contributor") == "Label Studio":
+            film = in_coco(image.file_name)
+        size = (image.height, image.width) if image.height and image.width else None
+        return Sheet(film.name, size, uploaded=film.uploaded)
 
 
 def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
     file = validated(path, content, _File, "COCO")
-    sheets = {
-        image.id: Sheet(image.file_name, (image.height, image.width)) for image in file.images
-    }
+    sheets = {image.id: file.sheet(image) for image in file.images}
     categories = {category.id: category for category in file.categories}
     if len(sheets) < len(file.images) or len(categories) < len(file.categories):
         return AnnotationFile(refusals=["two images or categories have one id. Export it again"])

@@ -1,6 +1,8 @@
 """Read and write CVAT's XML for images, version 1.1."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, ParseError, SubElement, indent
@@ -14,6 +16,7 @@ from corvet.errors import BadFileError
 from corvet.io.annotations.runs import outlined, unrolled
 from corvet.io.annotations.sheets import Export, Shape, Sheet, from_sheets, rectangle
 from corvet.io.images import spaces
+from corvet.io.tables import quoted
 
 MEMBER = "annotations.xml"  # in the zip that CVAT exports
 ADVICE = 'Export it as "CVAT for images 1.1"'
@@ -27,7 +30,37 @@ def read(path: Path, content: bytes, protocol: Protocol) -> AnnotationFile:
         raise BadFileError(path, f"not CVAT's XML ({error}). {ADVICE}") from None
     if root.tag != "annotations" or not sheets:
         raise BadFileError(path, f"XML that lists no image. {ADVICE}")
+    if root.find("meta/project") is not None:
+        _refuse_renamed(root.findall("image"), sheets)
     return from_sheets(sheets, protocol)
+
+
+def _refuse_renamed(images: list[Element], sheets: list[Sheet]) -> None:
+    """Refuse the names that a project's export may have made up.
+
+    CVAT calls a second `rex.jpg` in a subset `rex_1.jpg`, or `rex_1_1.jpg` if that is taken, and
+    keeps no record of it. A film that really has that name looks the same.
+    """
+    places = []  # each image's subset, stem, and task with suffix
+    for number, image in enumerate(images):
+        stem, _, suffix = image.attrib["name"].rpartition(".")
+        places.append((image.get("subset"), stem, (image.get("task_id", number), suffix)))
+    holders: dict[tuple[str | None, str], dict[object, str]] = defaultdict(dict)
+    for (subset, stem, source), sheet in zip(places, sheets, strict=True):
+        holders[subset, stem][source] = sheet.image
+    most = len({source for _, _, source in places})  # the copies that one name could have
+    for (subset, stem, source), sheet in zip(places, sheets, strict=True):
+        for pattern in (r"(.*)_([1-9]\d{0,5})", r"(.*)_([1-9]\d{0,5})_[1-9]\d*"):
+            match = re.fullmatch(pattern, stem)
+            if not (sheet.shapes and match and int(match[2]) < most):
+                continue
+            firsts = holders.get((subset, match[1]), {})
+            if first := next((name for held, name in firsts.items() if held != source), None):
+                sheet.shapes = []
+                sheet.faults.append(
+                    f"this may be CVAT's new name for a second {quoted(first)} in the project. "
+                    "Export each task by itself, which keeps the films' own names"
+                )
 
 
 def _sheet(image: Element) -> Sheet:

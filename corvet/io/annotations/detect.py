@@ -10,10 +10,10 @@ from corvet.domain.protocol import Protocol
 from corvet.errors import BadFileError
 from corvet.io.annotations import coco, cvat, label_studio, labelme, long_csv, masks, mat, saves
 from corvet.io.annotations.mask_folders import is_mask, mask_folder
+from corvet.io.annotations.sizes import MAX_BYTES, check_bytes, check_entries
 from corvet.io.tables import has_columns
 from corvet.util.files import ANNOTATION_SUFFIXES, TABLE_SUFFIXES
 
-MAX_BYTES = 100_000_000  # once unpacked; large, since a labelme file may hold its image
 BY_KEY = {
     "corvet": saves.read,
     "shapes": labelme.read,
@@ -53,10 +53,12 @@ def read_annotations(path: Path, protocol: Protocol, origin: str = "") -> Annota
     content = _content(path)
     start = content[:200].lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
     if start == b"<":
+        check_entries(path, content, xml=True)
         return cvat.read(path, content, protocol)
     like_matlab = content.startswith(b"MATLAB") or path.suffix.lower() == mat.SUFFIX
     if like_matlab and start not in (b"{", b"["):
         return mat.read(path, protocol)
+    check_entries(path, content, xml=False)
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -76,17 +78,14 @@ def read_annotations(path: Path, protocol: Protocol, origin: str = "") -> Annota
 def _content(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(4)
-            content += file.read(min(MAX_BYTES, path.stat().st_size))
-        if content.startswith(b"PK\3\4"):
-            with zipfile.ZipFile(path) as archive, archive.open(cvat.MEMBER) as member:
-                content = member.read(MAX_BYTES + 1)
+            is_zip = file.read(4) == b"PK\3\4"
+        if not is_zip:
+            check_bytes(path, path.stat().st_size)
+            return path.read_bytes()
+        with zipfile.ZipFile(path) as archive, archive.open(cvat.MEMBER) as member:
+            check_bytes(path, archive.getinfo(cvat.MEMBER).file_size)
+            return member.read(MAX_BYTES)
     except OSError as error:
         raise BadFileError(path, f"{error.strerror}. Check the path") from None
     except KeyError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error:
         raise BadFileError(path, f"a zip with no readable {cvat.MEMBER}. Unpack it") from None
-    if len(content) > MAX_BYTES:
-        raise BadFileError(
-            path, f"larger than {MAX_BYTES:,} bytes. Export it in parts, or without images"
-        )
-    return content

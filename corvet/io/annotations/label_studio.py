@@ -1,59 +1,82 @@
 """Read and write Label Studio's JSON tasks, in which a coordinate is a percentage of its axis."""
 
 import json
-import re
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
 from xml.etree import ElementTree
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import AliasChoices, Field, PositiveInt, RootModel
 
 from corvet.domain.annotation import AnnotationFile
 from corvet.domain.names import plain_name
 from corvet.domain.protocol import Protocol
+from corvet.io.annotations.label_studio_names import in_task
 from corvet.io.annotations.sheets import (
     Export,
     Foreign,
+    Many,
     Shape,
     Sheet,
     from_sheets,
     rectangle,
     validated,
 )
+from corvet.io.images import spaces
 
 LOCAL_FILES = "/data/local-files/?d="
+TOOLS = ("keypoint", "polygon", "rectangle", "ellipse", "vector", "brush", "bitmask")
+LABEL_KEYS = ("labels", *(f"{tool}labels" for tool in TOOLS))
 
 
 class _Value(Foreign):
-    x: float = 0
-    y: float = 0
-    width: float = 0
-    height: float = 0
-    rotation: float = 0
-    points: list[tuple[float, float]] = []
-    keypointlabels: list[str] = []
-    polygonlabels: list[str] = []
-    rectanglelabels: list[str] = []
+    # Label Studio writes null for a coordinate that it could not compute.
+    x: float | None = None
+    y: float | None = None
+    width: float | None = None
+    height: float | None = None
+    rotation: float | None = None
+    points: Many[tuple[float | None, float | None]] | None = None
+    labels: Many[str] | None = Field(None, validation_alias=AliasChoices(*LABEL_KEYS))
 
-    def shapes(self) -> Iterator[Shape]:
-        yield from (Shape(name, "point", [(self.x, self.y)]) for name in self.keypointlabels)
-        yield from (Shape(name, "polygon", self.points) for name in self.polygonlabels)
-        for name in self.rectanglelabels:
-            box = rectangle(name, self.x, self.y, self.x + self.width, self.y + self.height)
-            yield box._replace(kind="other") if self.rotation else box
+    def shape(self, label: str, tool: str, size: tuple[int, int]) -> Shape:
+        """Give the shape in pixels. A coordinate that is missing becomes NaN."""
+        scale = np.array(size[::-1]) / 100
+        corner = np.array([self.x, self.y], float) * scale
+        match tool:
+            case "keypoint":
+                return Shape(label, "point", [corner])
+            case "polygon":
+                corners = np.array(self.points or [], float).reshape(-1, 2)
+                return Shape(label, "polygon", corners * scale)
+            case "rectangle":  # It turns about its first corner.
+                box = rectangle(label, 0, 0, *np.array([self.width, self.height], float) * scale)
+                return box._replace(points=box.points @ spaces.turn(self.rotation or 0).T + corner)
+            case _:
+                return Shape(label, "other", [])
 
 
 class _Result(Foreign):
+    id: str | int | None = None
     type: str = ""
-    value: _Value = _Value()
+    value: _Value | None = None
     original_width: PositiveInt | None = None
     original_height: PositiveInt | None = None
-    image_rotation: float = 0
     origin: str = ""
+
+    @property
+    def labels(self) -> list[str]:
+        if self.value and self.value.labels:
+            return self.value.labels
+        return []
+
+    @property
+    def tool(self) -> str:
+        """The tool that drew it. It is empty for a `Labels` tag, which only names a shape."""
+        tool = self.type.removesuffix("labels")
+        return tool if tool in TOOLS else ""
 
 
 class _Account(Foreign):
@@ -62,7 +85,7 @@ class _Account(Foreign):
 
 
 class _Annotation(Foreign):
-    result: list[_Result] = []
+    result: Many[_Result] = []
     was_cancelled: bool = False
     completed_by: int | _Account | None = None
     parent_prediction: int | None = None
@@ -80,12 +103,12 @@ class _Annotation(Foreign):
 
 class _Task(Foreign):
     data: dict[str, Any]
-    annotations: list[_Annotation] = []
+    annotations: Many[_Annotation] = []
 
 
 def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
     listed = content if isinstance(content, list) else [content]
-    tasks = validated(path, listed, list[_Task], "Label Studio")
+    tasks = validated(path, listed, RootModel[Many[_Task]], "Label Studio").root
     sheets = [
         _sheet(task, annotation)
         for task in tasks
@@ -103,37 +126,37 @@ def read(path: Path, content: Any, protocol: Protocol) -> AnnotationFile:
 
 
 def _sheet(task: _Task, annotation: _Annotation) -> Sheet:
+    """A result's `image_rotation` is ignored. It records the view, and x and y are the file's."""
     time = annotation.updated_at.isoformat() if annotation.updated_at else None
-    sheet = Sheet(_image(task.data), None, reader=annotation.reader, time=time)
+    film = in_task(task.data)
+    sheet = Sheet(film.name, None, reader=annotation.reader, time=time, uploaded=film.uploaded)
+    # A `Labels` tag gives its names in a result of its own, with the id of the shape.
+    named = {result.id: result.labels for result in annotation.result if result.type == "labels"}
     origins = set()
     for result in annotation.result:
-        if result.type == "brushlabels":
+        if not (result.tool and result.value):
+            continue
+        labels = result.labels or named.get(result.id)
+        if result.tool in ("brush", "bitmask"):
             sheet.faults.append("a brush mask is not read. Draw a polygon, or export it as PNG")
-        for shape in result.value.shapes():
-            if result.image_rotation or not (result.original_width and result.original_height):
-                cause = (
-                    "was drawn on a turned image" if result.image_rotation else "has no image size"
-                )
-                sheet.faults.append(f"{shape.label} {cause}. Draw it on the image as it is")
-                continue
+        elif not labels:
+            sheet.faults.append(f"a {result.tool} has no label. Give it one, or delete it")
+        elif not (result.original_width and result.original_height):
+            sheet.faults.append(f"{labels[0]} has no image size. Draw it again")
+        else:
             sheet.size = result.original_height, result.original_width
-            percent = np.reshape(shape.points, (-1, 2))
-            sheet.shapes.append(shape._replace(points=percent * sheet.size[::-1] / 100))
-            origins.add(result.origin)
+            shape = result.value.shape(labels[0], result.tool, sheet.size)
+            if len(labels) > 1:
+                sheet.faults.append(f"one {result.tool} is called {' and '.join(labels)}. Keep one")
+            elif np.isnan(shape.points).any():
+                sheet.faults.append(f"{shape.label} has no x or y. Draw it again")
+            else:
+                sheet.shapes.append(shape)
+                origins.add(result.origin)
     if annotation.parent_prediction or origins & {"prediction", "prediction-changed"}:
         sheet.shown = "prelabel"
         sheet.untouched = origins == {"prediction"}
     return sheet
-
-
-def _image(data: dict[str, Any]) -> str:
-    """Return a local file's path, or else the file's name without its upload prefix."""
-    address = str(data.get("image") or next(iter(data.values()), "")).replace("[", "%5B")
-    parts = urlsplit(address.replace("]", "%5D"))
-    if local := parse_qs(parts.query).get("d"):
-        return local[0]
-    name = PurePosixPath(unquote(parts.path)).name
-    return re.sub(r"^[0-9a-f]{8}-", "", name) if "/upload/" in parts.path else name
 
 
 def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
@@ -171,7 +194,9 @@ def labelling_config(protocol: Protocol) -> str:
     for tag, tool in (("KeyPointLabels", "landmarks"), ("PolygonLabels", "regions")):
         if names := getattr(protocol, tool):
             labels = ElementTree.SubElement(view, tag, name=tool, toName="image", maxUsages="1")
-            for name, hint in names.items():
-                ElementTree.SubElement(labels, "Label", value=name, hint=hint)
+            for number, (name, hint) in enumerate(names.items()):
+                # Label Studio's COCO export fails unless each key point has its place in the list.
+                order = {"model_index": str(number)} if tool == "landmarks" else {}
+                ElementTree.SubElement(labels, "Label", order, value=name, hint=hint)
     ElementTree.indent(view)
     return ElementTree.tostring(view, "unicode") + "\n"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, FailFast, TypeAdapter, ValidationError
 
 from corvet.domain.annotation import Annotation, AnnotationFile, Purpose, Shown
 from corvet.domain.protocol import Protocol
@@ -21,6 +21,9 @@ from corvet.util.arrays import Points
 
 MAX_CORNERS = 20_000
 MAX_MISFIT_RATIO = 0.7  # of the best choice of the lines' directions to the next best
+
+# Without stopping at the first fault, a long list of them would fill the memory.
+type Many[Entry] = Annotated[list[Entry], FailFast()]
 
 
 class Foreign(BaseModel):
@@ -62,6 +65,7 @@ class Sheet:
     purpose: Purpose = "read"
     untouched: bool = False
     confirmed: bool = False
+    uploaded: bool = False
     faults: list[str] = field(default_factory=list)  # of shapes that could not be read
 
 
@@ -80,14 +84,33 @@ class Export(NamedTuple):
 def from_sheets(sheets: list[Sheet], protocol: Protocol) -> AnnotationFile:
     result = AnnotationFile()
     for sheet in sheets:
+        by = f" by {quoted(sheet.reader)}" if sheet.reader and len(sheets) > 1 else ""
         for outcome in _interpret(sheet, protocol):
             if isinstance(outcome, str):
-                result.refusals.append(f"image {quoted(sheet.image)}: {outcome}")
+                result.refusals.append(f"image {quoted(sheet.image)}{by}: {outcome}")
             else:
                 result.annotations.append(outcome)
+    _refuse_rivals(result)
     if not (result.annotations or result.refusals):
         result.notes.append("holds no shape")
     return result
+
+
+def _refuse_rivals(result: AnnotationFile) -> None:
+    """Refuse two different reads of one image by one reader. They may be two people's."""
+    versions = defaultdict(set)
+    for part in result.annotations:
+        versions[part.image, part.reader, part.region].add(part.points.round(2).tobytes())
+    rivals = dict.fromkeys(key[:2] for key, drawn in versions.items() if len(drawn) > 1)
+    result.annotations = [
+        part for part in result.annotations if (part.image, part.reader) not in rivals
+    ]
+    for image, reader in rivals:
+        result.refusals.append(
+            f"image {quoted(image)}: it has different annotations from one account"
+            f"{f' ({reader})' if reader else ''}, so none is used. Give each reader an account or "
+            "an export of their own, and delete any annotation that has been replaced"
+        )
 
 
 def _interpret(sheet: Sheet, protocol: Protocol) -> Iterator[Annotation | str]:
@@ -117,7 +140,7 @@ def _interpret(sheet: Sheet, protocol: Protocol) -> Iterator[Annotation | str]:
             yield f"{name} has over {MAX_CORNERS:,} corners. Simplify it"
         else:
             drawn[name] = points
-    keys = ("shown", "time", "purpose", "untouched", "confirmed")
+    keys = ("shown", "time", "purpose", "untouched", "confirmed", "uploaded")
     stated = {key: getattr(sheet, key) for key in keys}
     blank = Annotation(sheet.image, sheet.reader, np.empty((0, 2)), shape=sheet.size, **stated)
     for name in protocol.regions:

@@ -24,6 +24,28 @@ landmarks:
   anterior_nasal_spine: tip of the anterior nasal spine
   articulare: where the back of the ramus crosses the base of the skull
 
+# In millimetres from the sella, with the face to the right.
+sketch:
+  sella: [0, 0]
+  nasion: [58, -7]
+  orbitale: [47, 18]
+  porion: [-21, 17]
+  subspinale: [58, 47]
+  supramentale: [55, 81]
+  pogonion: [55, 94]
+  menton: [49, 100]
+  gnathion: [53, 98]
+  gonion: [-7, 70]
+  lower_incisor: [61, 65]
+  upper_incisor: [63, 66]
+  upper_lip: [75, 57]
+  lower_lip: [73, 77]
+  subnasale: [69, 45]
+  soft_pogonion: [64, 97]
+  posterior_nasal_spine: [17, 39]
+  anterior_nasal_spine: [59, 41]
+  articulare: [-14, 29]
+
 indices:
   fhi:
     title: Facial height index

@@ -9,6 +9,12 @@ regions:
   left_lung: the left lung field
   right_lung: the right lung field
 
+# The x, y and diameter of the circle around each region, on a film of 512 pixels.
+region_sketch:
+  heart: [302, 300, 226]
+  left_lung: [387, 223, 339]
+  right_lung: [140, 225, 343]
+
 upright: {regions: [left_lung, right_lung], lie: side_by_side}
 
 measurements:

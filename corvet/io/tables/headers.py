@@ -1,10 +1,12 @@
 """Find the header, and a column in it under any of its names."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from corvet.errors import BadFileError
-from corvet.io.tables.cells import name_key, proven_marks, quoted
+from corvet.io.tables.cells import NUMBER, name_key, proven_marks, quoted
 from corvet.io.tables.layouts import Layout, Row, read_layouts
 
 _PATIENT, _NUMBER = ("patient", "dog", "animal", "pet", "case"), ("id", "no", "number")
@@ -56,7 +58,7 @@ def find_header(
     """Find the row that names most of the columns, and its layout. A title may precede it."""
     optional = [*optional, "measure", "value"]
     candidates = [
-        (_count_named(row, columns), _count_named(row, optional), _filled(row), layout, row)
+        (_count_named(row, columns), _count_named(row, optional), _likeness(row), layout, row)
         for layout in read_layouts(path)
         for row in _possible_headers(layout.head, [*columns, *optional])
     ]
@@ -65,12 +67,33 @@ def find_header(
     sheets = {
         id(layout)
         for named, _, _, layout, _ in candidates
-        if named == len(columns) and layout.delimiter is None
+        if columns and named == len(columns) and layout.delimiter is None
     }
     if unique and len(sheets) > 1:
         problem = f"{len(sheets)} sheets have the columns {', '.join(columns)}"
         raise BadFileError(path, f"{problem}. Put the rows on one sheet, or save a file a sheet")
     return max(candidates, key=lambda candidate: candidate[:3])[3:]
+
+
+def _likeness(row: Row) -> tuple[bool, int]:
+    """Rank a row as a header: several words and no number, then its width.
+
+    A blank first cell counts, since R and pandas give the row names no heading.
+    """
+    is_words = _filled(row) > 1 and not any(map(NUMBER.fullmatch, row.cells))
+    return is_words, _filled(row) + (not row.cells[0])
+
+
+def is_unnamed(heading: str) -> bool:
+    """Know a blank heading, also as pandas and readr fill it in when they read a table."""
+    return not heading or bool(re.fullmatch(r"Unnamed: \d+|\.\.\.\d+", heading))
+
+
+def row_names_at(header: Row, rows: list[Row]) -> int | None:
+    """Find the last filled column before the first heading, where R and pandas put row names."""
+    leading = len(list(takewhile(is_unnamed, header.cells)))
+    filled = [at for at in range(leading) if any(row.cells[at] for row in rows)]
+    return filled[-1] if filled else None
 
 
 def _possible_headers(rows: list[Row], columns: Sequence[str]) -> Iterator[Row]:
@@ -92,9 +115,10 @@ def _filled(row: Row) -> int:
 
 def missing_columns(path: Path, header: Row, missing: Sequence[str]) -> BadFileError:
     present = ", ".join(quoted(name) for name in header.cells[:30] if name)
+    blank = "" if header.cells[0] else "a blank first heading, then "
     return BadFileError(
         path,
-        f"no column named {' or '.join(missing)}: line {header.line} has {present}. "
+        f"no column named {' or '.join(missing)}: line {header.line} has {blank}{present}. "
         "Add or rename a column in the header",
     )
 
@@ -117,6 +141,13 @@ def fitted(path: Path, header: Row, rows: list[Row], delimiter: str | None) -> l
     # its quotes looks the same, unless a decimal point shows that the file has no such numbers.
     if delimiter != "," or "." in proven_marks(cell for row in rows[:100] for cell in row.cells):
         longest = max(longest, min((len(row.cells) for row in rows), default=0))
+    if len(rows) > 1 and all(len(row.cells) == width + 1 and row.cells[-1] for row in rows):
+        raise BadFileError(
+            path,
+            f"line {rows[0].line}: every row has {width + 1} cells under {width} columns. If the "
+            f"first is a row's name, as R writes it, add a heading for it on line {header.line}. "
+            f"Otherwise put quotes round any cell that holds {delimiter!r}",
+        )
     for line, cells in rows:
         if not width <= len(cells) <= longest or any(cells[width:]):
             raise BadFileError(

@@ -1,7 +1,7 @@
 """Read a table as people really save it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,14 @@ from corvet.io.tables.cells import (
     ungrouped,
 )
 from corvet.io.tables.dates import proven_orders, to_date
-from corvet.io.tables.headers import find_column, find_header, fitted, missing_columns
+from corvet.io.tables.headers import (
+    find_column,
+    find_header,
+    fitted,
+    is_unnamed,
+    missing_columns,
+    row_names_at,
+)
 from corvet.io.tables.layouts import Layout, Row
 from corvet.io.tables.long import Lines, is_long, widened
 from corvet.util.arrays import Floats
@@ -39,7 +46,7 @@ class Table:
     @property
     def columns(self) -> list[str]:
         """List the names in the header, as the file spells them."""
-        return [name for name in self._header.cells if name]
+        return [name for name in self._header.cells if not is_unnamed(name)]
 
     @cached_property
     def lines(self) -> list[int]:
@@ -55,6 +62,15 @@ class Table:
     def heading(self, column: str) -> str:
         """Return the file's own spelling of this column."""
         return self._header.cells[self._position(column)]
+
+    def with_row_names(self, column: str) -> Table:
+        """Give this heading to a first column that has none, as R and pandas write row names."""
+        position = row_names_at(self._header, self._rows)
+        if position is None:
+            return self
+        cells = self._header.cells.copy()
+        cells[position] = column
+        return replace(self, _header=Row(self._header.line, cells))
 
     def first_heading(self, *columns: str) -> str | None:
         """Find the first of these optional columns. A duplicated one is not an error."""

@@ -13,6 +13,7 @@ from corvet.domain.read import Drawing, Read
 from corvet.errors import BadFileError, CorvetError
 from corvet.inference.model import Model
 from corvet.io.annotations.geometry import off_the_film
+from corvet.io.annotations.plausibility import examined
 from corvet.io.annotations.saves import Save, Work
 from corvet.io.images.decode import decode
 from corvet.labelling.app import queues
@@ -106,6 +107,8 @@ class Desk:
         save = Save(**dict(work), reader=person.name, time=now.isoformat(), size=size)
         reads, faults = _reads_in(save, protocol)
         faults += filter(None, (off_the_film(read, size) for read in reads))
+        if reads and not (faults or work.rejected) and (fault := examined(work, protocol).fault):
+            faults.append(fault)
         if faults or not reads or len(work.regions) not in (0, len(protocol.regions)):
             raise CorvetError(f"Not saved: {faults[0] if faults else 'the read is not finished'}.")
         receipt = Receipt()

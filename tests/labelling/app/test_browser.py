@@ -239,7 +239,7 @@ def test_the_app_follows_the_protocol(bench, raw, serve, visit, protocol, count,
     params.write_text(params.read_text().replace("protocol: vhs", f"protocol: {protocol}"))
     bench.add(film(raw / "0.png", 0)).run()
     page = visit(serve("--reader", "ana")[1]["ana"])
-    for point in [*points_with(10), *([10 + 8 * n, 80] for n in range(13))][:count]:
+    for point in np.array(list(bench.study.protocol.sketch.values())) * 0.7 + [30, 12]:
         click(page, point)
     expect(page.locator("#values")).to_contain_text(index)
     finish(page)

@@ -68,6 +68,7 @@ def test_what_the_server_refuses(bench, images, serve):
             assert own.get(path).status_code in (400, 404), path
         assert own.post("api/save", content=b" " * 1_000_001).status_code == 413
         for change, why in (
+            ({"points": named_with(10) | {"t9_caudal": [24, 1]}}, "outside the plausible"),
             ({"points": named_with(40)}, "apex lies outside the image"),
             ({"points": {"apex": [1, 1]}}, "lacks carina"),
             ({"points": {}}, "not finished"),
