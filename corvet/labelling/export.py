@@ -1,6 +1,7 @@
 """Write a study's reads, labels or pre-labels in another tool's format, beside their films."""
 
 import re
+import shutil
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -20,6 +21,7 @@ from corvet.study.store import open_store
 
 What = Literal["reads", "labels", "prelabels"]
 Drawings = dict[str, Drawing]
+VIEWERS = ("labelme", "label-studio", "cvat")  # The other formats go to programs, at full depth.
 
 
 def export(study: Study, folder: Path, *, what: What, form: str) -> int:
@@ -46,8 +48,9 @@ def export(study: Study, folder: Path, *, what: What, form: str) -> int:
             (draft / name).mkdir()
             WRITERS[form](draft / name, exports, study.protocol)
         (draft / "images").mkdir()
+        copy = copy_for_viewing if form in VIEWERS else shutil.copyfile
         for image in films:
-            copy_for_viewing(study.image(image), draft / "images" / f"{image}.png")
+            copy(study.image(image), draft / "images" / f"{image}.png")
         if offered := {i: drawn for i, drawn in groups.get(what, {}).items() if drawn != Drawing()}:
             with open_store(study) as store:
                 record_handouts(store, offered.values(), exported=offered)

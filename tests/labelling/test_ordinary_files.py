@@ -3,7 +3,6 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 from PIL import Image
 
@@ -79,7 +78,7 @@ def test_a_twelve_bit_film_is_exported_bright_and_returns_as_itself(study, raw, 
     export(study.add(raw, reader="ana").run().study, tmp_path / "out", what="reads", form="labelme")
     (copy,) = (tmp_path / "out" / "images").iterdir()
     with Image.open(copy) as image:
-        assert np.ptp(np.asarray(image)) > 60_000
+        assert (image.mode, image.getextrema()) == ("L", (0, 255))
     assert study.add(tmp_path / "out", reader="ana").run().refused() == {}
     assert [path.name for path in study.study.image(copy.stem).parent.iterdir()] == [copy.name]
 

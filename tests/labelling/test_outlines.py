@@ -1,5 +1,7 @@
 """Regions as labels, in each layout that people keep them in."""
 
+import base64
+import io
 import json
 
 import numpy as np
@@ -14,7 +16,7 @@ from corvet.domain.label import Labels
 from corvet.domain.read import named_outlines
 from corvet.inference.outliner import Outliner
 from corvet.inference.prediction import Prediction
-from support import UNTRAINED, box, ellipse, film, first_reads, inside, picture, set_params
+from support import UNTRAINED, box, ellipse, film, first_reads, inside, noise, picture, set_params
 
 SHAPE = (96, 128)
 DRAWN = {"heart": ellipse([70.3, 60.2], [25, 30]), "t4": box([50.2, 14.4], 15, 9, 10)}
@@ -155,14 +157,16 @@ def test_a_prelabel_is_a_read_only_once_it_is_checked(bench, raw, monkeypatch):
     drawn = {"heart": ellipse([60, 60], [25, 20], 12), "t4": box([40, 15], 12, 6)}
     proposal = Prediction(regions=named_outlines(drawn))
     monkeypatch.setattr(Outliner, "measure", lambda *_, **__: proposal)
+    raw.mkdir()
     for n in range(3):
-        film(raw / f"{n}.png", n)
+        Image.fromarray(noise(n)).save(raw / f"{n}.png")  # of 12 bits, which labelme cannot open
     labelme(raw / "0.json")
     prelabeller = UNTRAINED | {"preset": "masks"}
     set_params(bench.root, prelabel_regions=prelabeller, review={"double_share": 0})
     files = sorted(bench.add(raw, split="train").run("prelabel").study.outline_files.iterdir())
     content = json.loads(files[0].read_text())
     assert (len(files), (files[0].parent / content["imagePath"]).exists()) == (2, True)
+    assert Image.open(io.BytesIO(base64.b64decode(content["imageData"]))).mode == "L"
     content["shapes"] = json.loads((raw / "0.json").read_text())["shapes"]
     files[0].write_text(json.dumps(content))
     assert len(regions(bench.add(*files, reader="ana").run("prelabel"))) == 1

@@ -31,6 +31,10 @@ def in_coco(file_name: str) -> FilmName:
     """Give the name of a film in a COCO export, whose path is on Label Studio's own machine."""
     if "?" in file_name:
         return in_task({"image": file_name})
-    name = re.sub(r"^[0-9a-f]{8}__", "", PureWindowsPath(file_name).name)  # a cached copy's hash
-    own = re.sub(r"^[0-9a-f]{8}-", "", name)
-    return FilmName(own, uploaded=own != name)
+    path = PureWindowsPath(file_name)
+    name = re.sub(r"^[0-9a-f]{8}__", "", path.name)  # a cached copy's hash
+    match = re.fullmatch(r"([0-9a-f]{8})-(.+)", name)
+    # Outside the folder of uploads, eight digits are likelier a date in the film's own name.
+    if match and ("upload" in path.parts or not match[1].isdigit()):
+        return FilmName(match[2], uploaded=True)
+    return FilmName(name)

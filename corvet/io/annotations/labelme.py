@@ -90,7 +90,8 @@ def write(folder: Path, exports: list[Export], protocol: Protocol) -> None:
         (folder / f"{Path(export.film).stem}{SUFFIX}").write_bytes(encode(export))
 
 
-def encode(export: Export) -> bytes:
+def encode(export: Export, picture: bytes | None = None) -> bytes:
+    """Write one film's file. labelme shows `picture`, if given, in place of the film's file."""
     shapes: list[dict[str, object]] = [
         {
             "label": name,
@@ -107,7 +108,7 @@ def encode(export: Export) -> bytes:
         "flags": {CHECKED: False} if export.prelabel else {},
         "shapes": shapes,
         "imagePath": export.film,
-        "imageData": None,
+        "imageData": base64.b64encode(picture).decode() if picture else None,
         "imageHeight": height,
         "imageWidth": width,
     }

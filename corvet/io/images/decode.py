@@ -12,6 +12,7 @@ from PIL import Image, UnidentifiedImageError
 
 from corvet.errors import BadFileError
 from corvet.io.images.limits import check_file, check_shape, too_many_pixels
+from corvet.io.images.viewing import carried
 from corvet.util.arrays import Pixels
 from corvet.util.files import is_dicom
 
@@ -21,8 +22,6 @@ FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
 SYNTHETIC_KEY, SYNTHETIC_VALUE = "corvet", "synthetic"
 # And the one that predicted masks carry, so that they never pass for a reader's.
 PREDICTED_KEY = "corvet prediction"
-# And the one by which an exported film says how its greys were spread: an offset and a factor.
-STRETCH_KEY = "corvet stretch"
 # The JPEG comment that overlays carry, so that drawn-on copies never pass for films.
 OVERLAY_COMMENT = b"corvet overlay"
 
@@ -86,11 +85,9 @@ def _picture(path: Path, *, numbers: bool) -> DecodedImage:
     with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
         _check_header(path, image)
         synthetic = image.info.get(SYNTHETIC_KEY) == SYNTHETIC_VALUE
-        pixels = _grey(path, image, numbers=numbers)
-        if STRETCH_KEY in image.info and pixels.dtype == np.uint16:
-            offset, factor = map(int, image.info[STRETCH_KEY].split())
-            pixels = pixels // factor + offset
-        return DecodedImage(pixels, synthetic)
+        if (deep := carried(image)) is not None:
+            return DecodedImage(deep, synthetic)
+        return DecodedImage(_grey(path, image, numbers=numbers), synthetic)
 
 
 def _check_header(path: Path, image: Image.Image) -> None:

@@ -70,6 +70,7 @@ def test_a_labels_tag_a_turned_view_and_a_turned_rectangle(read):
     [
         ("../../media/upload/2/0a1b2c3d-Rex_lat.png", "Rex_lat.png"),
         ("images\\0a1b2c3d__i12.png", "i12.png"),
+        ("../films/20240331-rex.png", "20240331-rex.png"),
         ("/data/local-files/?d=images/i12.png", "images/i12.png"),
     ],
 )
