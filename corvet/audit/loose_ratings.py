@@ -183,8 +183,8 @@ def _annotations(file: Path, candidates: list[Protocol], result: LooseRatings) -
     return content
 
 
-def _fit(content: AnnotationFile) -> tuple[int, int, int]:
-    return len(content.annotations), -_misnamed(content), -len(str(content.refusals))
+def _fit(content: AnnotationFile) -> tuple[int, int]:
+    return len(content.annotations), -_misnamed(content)
 
 
 def _misnamed(content: AnnotationFile) -> int:

@@ -89,7 +89,7 @@ def _with_subjects(
             return read_table(file, columns=[subject, *chosen], optional=optional), subject
     table = read_table(file, columns=chosen, optional=optional).with_row_names("image")
     table.heading("image")  # It refuses a table that has no row names either.
-    notes.append("the first column has no heading, and is taken to name each row's image")
+    notes.append("a column with no heading is taken to name each row's image")
     return table, "image"
 
 

@@ -178,6 +178,7 @@ def test_two_peoples_exports_in_one_folder_are_two_readers(tmp_path):
         (",Unnamed: 0,Ann,Bob", "7{0},{0},9.5,10"),
         ('"","X","Ann","Bob"', "{0},{0},9.5,10"),
         ("Unnamed: 0,image,Ann,Bob", "7{0},{0},9.5,10"),
+        ("Bob,Ann,", "10,9.5,{0}"),
         (",Ann,Bob,remark", "{0},9.5,10,fine"),
     ],
 )

@@ -93,7 +93,14 @@ def row_names_at(header: Row, rows: list[Row]) -> int | None:
     """Find the last filled column before the first heading, where R and pandas put row names."""
     leading = len(list(takewhile(is_unnamed, header.cells)))
     filled = [at for at in range(leading) if any(row.cells[at] for row in rows)]
-    return filled[-1] if filled else None
+    if filled:
+        return filled[-1]
+    # Moved elsewhere, they are known by a different name on every row.
+    for at, heading in enumerate(header.cells):
+        names = {row.cells[at] for row in rows if at < len(row.cells)} - {""}
+        if is_unnamed(heading) and len(names) == len(rows) > 1:
+            return at
+    return None
 
 
 def _possible_headers(rows: list[Row], columns: Sequence[str]) -> Iterator[Row]:
@@ -140,6 +147,8 @@ def fitted(path: Path, header: Row, rows: list[Row], delimiter: str | None) -> l
     # Some programs end every row but the header with a delimiter. With commas, a 10,5 that lacks
     # its quotes looks the same, unless a decimal point shows that the file has no such numbers.
     if delimiter != "," or "." in proven_marks(cell for row in rows[:100] for cell in row.cells):
+        if rows and all(len(row.cells) == longest and row.cells[-1] for row in rows):
+            width = longest  # The last column is filled, and its heading is blank.
         longest = max(longest, min((len(row.cells) for row in rows), default=0))
     if len(rows) > 1 and all(len(row.cells) == width + 1 and row.cells[-1] for row in rows):
         raise BadFileError(
