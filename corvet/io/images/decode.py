@@ -12,6 +12,7 @@ from PIL import Image, UnidentifiedImageError
 
 from corvet.errors import BadFileError
 from corvet.io.images.limits import check_file, check_shape, too_many_pixels
+from corvet.io.images.viewing import carried
 from corvet.util.arrays import Pixels
 from corvet.util.files import is_dicom
 
@@ -85,6 +86,8 @@ def _picture(path: Path, *, numbers: bool) -> DecodedImage:
     with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
         _check_header(path, image)
         synthetic = image.info.get(SYNTHETIC_KEY) == SYNTHETIC_VALUE
+        if (deep := carried(image)) is not None:
+            return DecodedImage(deep, synthetic)
         return DecodedImage(_grey(path, image, numbers=numbers), synthetic)
 
 
