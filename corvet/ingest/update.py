@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from corvet.domain.manifest import Manifest, Withdrawn
-from corvet.domain.near_copies import twins
 from corvet.domain.radiograph import Radiograph, Split
 from corvet.domain.read import Read
 from corvet.domain.splits import Splits
 from corvet.errors import Note, Problem
+from corvet.inference.starter import load_starter
+from corvet.ingest.copies import near_copies
 from corvet.ingest.evidence import Evidence
 from corvet.ingest.films import Arrivals, LeftOut, TakenIn, exclusions
 from corvet.ingest.patient_ids import GivenIds
@@ -21,9 +22,11 @@ from corvet.ingest.sorting import Sorter
 from corvet.ingest.visits import rows_by_patient, with_traits
 from corvet.io.images.quality import FLAWS
 from corvet.study.erasure import erase_films
+from corvet.study.film_vault import FilmVault
 from corvet.study.folder import Study
 from corvet.study.key import Key
 from corvet.study.read_log import ReadLog
+from corvet.study.safekeeping import displaced_stages, keeping, kept_copy
 from corvet.study.store import Store, open_store
 
 MOST_TWINS = 4  # of an image, which is enough to link a crowd
@@ -37,14 +40,29 @@ def ingest(study: Study) -> tuple[Manifest, list[Problem]]:
         ingestion = Ingestion(study, store)
         manifest = ingestion.run()
         store.replace_problems("ingest", ingestion.problems)
-    manifest.save(study.manifest, indent=None)
+    FilmVault(study).keep({image: film.redone for image, film in manifest.stored.items()})
+    with keeping(study, study.manifest):
+        manifest.save(study.manifest, indent=None)
     return manifest, ingestion.problems
+
+
+def _whole_manifest(study: Study) -> Manifest:
+    """A manifest from another copy of the study is joined with the one that this machine kept."""
+    given = Manifest.load(study.manifest)
+    if "ingest" not in displaced_stages(study):
+        return given
+    whole = given.with_films_of(Manifest.load(kept_copy(study, study.manifest)))
+    films = whole.stored
+    FilmVault(study).put_back(
+        i for i, film in given.stored.items() if film.redone != films[i].redone
+    )
+    return whole
 
 
 class Ingestion:
     def __init__(self, study: Study, store: Store) -> None:
         self._study, self._store = study, store
-        earlier = Manifest.load(study.manifest)
+        earlier = _whole_manifest(study)
         self._key = Key(study, earlier)
         self._withdrawn = earlier.withdrawn | Withdrawn.load(study.withdrawn)
         self._earlier = earlier.without(self._withdrawn.images)
@@ -82,14 +100,21 @@ class Ingestion:
         new = {o.image: o for o in outcomes if isinstance(o, TakenIn) and o.image not in stored}
         known = {image: film.perceptual_hash for image, film in stored.items()}
         hashes = {image: outcome.perceptual_hash for image, outcome in new.items()}
-        copies = twins(hashes, known | self._withdrawn.images)
+        # The starter's films have no ids, so their hashes stand for them.
+        learnt = {
+            value: value for value in load_starter(self._study.starter).training.starter_films
+        }
+        copies = near_copies(self._study, hashes, known | self._withdrawn.images | learnt)
         return {
             image: Radiograph(
                 **outcome.model_dump(exclude={"image", "tags"}),
                 id=image,
                 split="train",
                 patient=image,
-                twins=tuple(sorted(copies.get(image, ()))[:MOST_TWINS]),
+                twins=tuple(
+                    sorted(name for name in copies[image] if name not in learnt)[:MOST_TWINS]
+                ),
+                starter_twin=min(copies[image].intersection(learnt), default=""),
             )
             for image, outcome in new.items()
         }

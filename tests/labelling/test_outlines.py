@@ -1,5 +1,7 @@
 """Regions as labels, in each layout that people keep them in."""
 
+import base64
+import io
 import json
 
 import numpy as np
@@ -14,7 +16,7 @@ from corvet.domain.label import Labels
 from corvet.domain.read import named_outlines
 from corvet.inference.outliner import Outliner
 from corvet.inference.prediction import Prediction
-from support import UNTRAINED, box, ellipse, film, first_reads, inside, picture, set_params
+from support import UNTRAINED, box, ellipse, film, first_reads, inside, noise, picture, set_params
 
 SHAPE = (96, 128)
 DRAWN = {"heart": ellipse([70.3, 60.2], [25, 30]), "t4": box([50.2, 14.4], 15, 9, 10)}
@@ -119,8 +121,8 @@ def two_readers(bench, raw, count, *, t4_stretch=1.0, t4_shift=0):
     for n in range(count):
         film(raw / "input" / f"{n}.png", n)
         heart, slip = ellipse([70, 60], [14 + n / 2, 30]), np.array([1, 0])
-        labelme(raw / "ana" / f"{n}.json", {"heart": heart, "t4": box([50, 14], 20, 9)})
-        t4 = box([50 + t4_shift, 14], 20 * t4_stretch ** (-1) ** n, 9)
+        labelme(raw / "ana" / f"{n}.json", {"heart": heart, "t4": box([50, 14], 12, 9)})
+        t4 = box([50 + t4_shift, 14], 12 * t4_stretch ** (-1) ** n, 9)
         labelme(raw / "bo" / f"{n}.json", {"heart": heart + slip, "t4": t4})
     bench.add(raw / "input", split="train")
     for reader in ("ana", "bo"):
@@ -134,13 +136,13 @@ def test_readers_are_averaged_and_audited_alike_in_a_study_and_loose(bench, raw)
     ]
     assert Verdict.load(bench.study.verdict).outcome == "passed"
     lengths = sorted(np.ptp(label.regions["t4"], axis=0)[0] for label in regions(bench))
-    assert (lengths[0], lengths[-1]) == pytest.approx((19.9, 20.1), abs=0.08)
+    assert (lengths[0], lengths[-1]) == pytest.approx((11.94, 12.06), abs=0.05)
     assert (audit.overlaps[1].region, audit.overlaps[1].n) == ("t4", 30)
     assert audit.overlaps[1].dice == pytest.approx(2 / 2.01, abs=0.003)
     loose = load_ratings([raw / "ana", raw / "bo"])
     assert examine(loose.kinds["regions"], loose.protocol_of("regions")).overlaps == audit.overlaps
     assert first_reads(loose)["ahvi3"]["ana"]["0.png"] == pytest.approx(
-        np.pi * 14 * 30 * 60 / 8000, rel=1e-3
+        np.pi * 14 * 30 * 60 / 12**3, rel=1e-3
     )
 
 
@@ -155,14 +157,16 @@ def test_a_prelabel_is_a_read_only_once_it_is_checked(bench, raw, monkeypatch):
     drawn = {"heart": ellipse([60, 60], [25, 20], 12), "t4": box([40, 15], 12, 6)}
     proposal = Prediction(regions=named_outlines(drawn))
     monkeypatch.setattr(Outliner, "measure", lambda *_, **__: proposal)
+    raw.mkdir()
     for n in range(3):
-        film(raw / f"{n}.png", n)
+        Image.fromarray(noise(n)).save(raw / f"{n}.png")  # of 12 bits, which labelme cannot open
     labelme(raw / "0.json")
     prelabeller = UNTRAINED | {"preset": "masks"}
     set_params(bench.root, prelabel_regions=prelabeller, review={"double_share": 0})
     files = sorted(bench.add(raw, split="train").run("prelabel").study.outline_files.iterdir())
     content = json.loads(files[0].read_text())
     assert (len(files), (files[0].parent / content["imagePath"]).exists()) == (2, True)
+    assert Image.open(io.BytesIO(base64.b64decode(content["imageData"]))).mode == "L"
     content["shapes"] = json.loads((raw / "0.json").read_text())["shapes"]
     files[0].write_text(json.dumps(content))
     assert len(regions(bench.add(*files, reader="ana").run("prelabel"))) == 1

@@ -12,7 +12,9 @@ from corvet.domain.protocol import Kind, Protocol
 from corvet.domain.read import Drawing, Read
 from corvet.errors import BadFileError, CorvetError
 from corvet.inference.model import Model
+from corvet.ingest.inbox import SAVES, tidy_inbox
 from corvet.io.annotations.geometry import off_the_film
+from corvet.io.annotations.plausibility import examined
 from corvet.io.annotations.saves import Save, Work
 from corvet.io.images.decode import decode
 from corvet.labelling.app import queues
@@ -54,6 +56,7 @@ class Desk:
             return
         with self._lock:
             self._saved = []
+        tidy_inbox(study)
         with open_store(study) as store:
             # Asked first, so that a run which ends meanwhile makes a save show twice and not never.
             imported = store.imported_names()
@@ -63,7 +66,7 @@ class Desk:
             for read in store.reads(after=last).values():
                 plan.standings.add(read)
         for path in sorted(study.saves.glob("[!.]*.json")):
-            if f"{study.saves.name}/{path.name}" not in imported:
+            if f"{SAVES}/{path.name}" not in imported:
                 with suppress(BadFileError):  # the next run reports it
                     _follow(study, plan, Save.from_json(path))
         with self._lock:
@@ -106,6 +109,8 @@ class Desk:
         save = Save(**dict(work), reader=person.name, time=now.isoformat(), size=size)
         reads, faults = _reads_in(save, protocol)
         faults += filter(None, (off_the_film(read, size) for read in reads))
+        if reads and not (faults or work.rejected) and (fault := examined(work, protocol).fault):
+            faults.append(fault)
         if faults or not reads or len(work.regions) not in (0, len(protocol.regions)):
             raise CorvetError(f"Not saved: {faults[0] if faults else 'the read is not finished'}.")
         receipt = Receipt()
