@@ -43,7 +43,9 @@ def is_lettering(crop: Pixels, mask: Pixels, corners: int, *, is_shrunk: bool) -
         return bool(is_plain and corners >= MANY_CORNERS / 2 and (is_shrunk or corner_share > 0.12))
     has_enough = corners >= MANY_CORNERS or step >= BOLD or crispness > 0.28
     is_speck = crossings < 2 and (corners < MANY_CORNERS or width < 1.6 * height)
-    if has_enough and not is_speck:
+    # A filling or a bracket is a soft blob or two, and a word has more strokes than that.
+    is_blob = crossings <= 3 and step < BOLD and crispness < 0.24
+    if has_enough and not (is_speck or is_blob):
         if sharp_share > 0.7 and texture < 0.2:
             return True
         # Over busy anatomy or the film's border, only the corners tell.
