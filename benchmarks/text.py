@@ -53,7 +53,7 @@ class Line:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sheets", type=Path, help="a folder for pictures of what is blanked")
-    parser.add_argument("--seed", type=int, default=2028)
+    parser.add_argument("--seed", type=int, default=2029)
     parser.add_argument("--faintest", type=int, default=FAINTEST)
     arguments = parser.parse_args()
     if not any(FONTS.rglob(EASTERN[0])) or not any(FONTS.rglob(ARABIC[0])):

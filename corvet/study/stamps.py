@@ -12,7 +12,7 @@ from corvet.util.documents import read_yaml
 from corvet.util.files import digest
 
 PREPARE = "prepare"
-PLAN_SETTINGS = ("readers", "review", "agreement", "gate", "split", "promote.min_patients")
+PLAN_SETTINGS = ("readers", "review", "agreement", "gate", "split")
 
 
 def graph(study: Study) -> dict[str, dict[str, Any]]:

@@ -15,7 +15,8 @@ from support import command, corvet, film, mat, set_params, state
 TINY = {"encoder": "pvt_v2_b0", "pretrained": False, "size": 64, "batch": 4, "epochs": 1}
 
 EXPERIMENT = """
-import pathlib
+import pathlib, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
 from corvet.flows.ablation import run_experiment
 try:
     print(run_experiment(pathlib.Path.cwd(), "trial", {}))

@@ -73,7 +73,7 @@ def test_changed_code_makes_just_the_stages_that_use_it_stale(copy, tmp_path):
     with (edited / "stages" / "split.py").open("a") as file:
         file.write("EDITED = True\n")
     assert stages_run(copy, env=env) == ["split"]
-    with (edited / "learn" / "loop.py").open("a") as file:
+    with (edited / "training" / "loop.py").open("a") as file:
         file.write("EDITED = True\n")
     assert state(copy, env=env)["next"] == [
         "Use `corvet run`. Out of date: prelabel, train, train_regions."
@@ -136,7 +136,7 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     command(*git, "clone", copy, clone := tmp_path / "clone")
     assert "dvc pull" in command("dvc", "repro", cwd=clone, check=False).stderr
     command("dvc", "pull", cwd=clone, check=False)
-    assert stages_run(clone) == ["ingest", "import_reviews", "prelabel", "register"]
+    assert stages_run(clone) == ["ingest", "import_reviews", "prelabel", "split", "register"]
     image = home / SECRET / "images" / "synthetic-0050.png"
     assert state(clone)["state"] == "registered"
     assert predictions(clone, image, "--model", "candidate") == predictions(
