@@ -2,8 +2,10 @@
 
 import json
 import os
+import shlex
 import signal
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -25,11 +27,15 @@ except KeyboardInterrupt:
 """
 
 
-@pytest.mark.parametrize(("then", "outcome"), [("sleep 200", "interrupted"), ("exit 130", "False")])
+@pytest.mark.parametrize(
+    ("then", "outcome"), [("time.sleep(200)", "interrupted"), ("exit(130)", "False")]
+)
 def test_ctrl_c_is_told_from_a_stage_that_fails(bench, tmp_path, then, outcome):
     begun = tmp_path / "begun"
     stages = {name: {"cmd": "true"} for name in ("train", "train_regions", "evaluate")}
-    stages["prepare"] = {"cmd": f"touch '{begun}' && {then}"}
+    # One process, since a shell may miss a signal that comes between two commands.
+    program = f"import time; open({str(begun)!r}, 'w').close(); {then}"
+    stages["prepare"] = {"cmd": shlex.join([sys.executable, "-c", program])}
     bench.study.graph_file.write_text(json.dumps({"stages": stages}))
     for key, value in (("user.name", "Test"), ("user.email", "test@localhost")):
         command("git", "config", key, value, cwd=bench.root)
