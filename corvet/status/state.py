@@ -82,10 +82,11 @@ def _state(study: Study, counts: Counts) -> tuple[State, list[str]]:
         return "empty", [guidance.ADD_IMAGES]
     if stale:
         return "stale", [f"Use `corvet run`. Out of date: {', '.join(stale)}."]
-    to_read = [*guidance.left_to_read(counts), *guidance.how_to_recount(counts)]
+    to_read, recount = guidance.left_to_read(counts), guidance.how_to_recount(counts)
     if not verdict.open:
         how = guidance.how_to_read(study, first=not counts.can_learn)
         short = guidance.still_to_read(study, counts)
-        return "awaiting_review", [*verdict.reasons, *to_read, *short, how]
+        return "awaiting_review", [*verdict.reasons, *to_read, *recount, *short, how]
     registration = Registration.load(study.registration)
-    return "registered", [*to_read, *guidance.after_release(study, verdict, registration, counts)]
+    *standing, advice = guidance.after_release(study, verdict, registration, counts)
+    return "registered", [*recount, *standing, *to_read, advice]

@@ -163,7 +163,7 @@ def test_a_clone_that_pulls_retrains_nothing_and_holds_no_name(copy, tmp_path, h
     assert (row["label"], np.ptp(stored[10:26, 10:190])) == ("read", 0)
     said = corvet(copy, "withdraw", NUMBER).stdout
     assert ("report of Version 2 (candidate)" in said, "shelf holds 1 of" in said) == (True, True)
-    assert len(list((copy / "mlruns").rglob("report.html"))) == 1  # that of version 1
+    assert len(list((copy / "mlruns").rglob("report/report.html"))) == 1  # that of version 1
     for path in filter(Path.is_file, (copy / ".dvc" / "cache").rglob("*")):
         assert row["image"].encode() not in path.read_bytes()
     command("dvc", "repro", "import_reviews", cwd=copy)
