@@ -3,6 +3,7 @@
 The app, the worksheets, exports and `corvet status` all follow this one plan.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import chain, islice
@@ -62,17 +63,21 @@ class ReadingPlan:
         self._order = {kind: self._reading_order(kind) for kind in standings.of}
         tested = {films[i].patient: i for i in self._drawn if films[i].split == "test"}
         self._to_test = list(islice(tested.values(), self._params.promote.min_patients))
+        # These spare the app a pass over every read each time that it hands out a film.
+        self._repeats: dict[Kind, dict[str, list[tuple[datetime, str]]]] = defaultdict(dict)
+        self._finished: dict[Kind, set[str]] = defaultdict(set)
+        self._followed = 0  # of the standings' changes
 
     def needs(self, kind: Kind) -> Iterator[Need]:
         """Recounts, repeats that are due, second reads, unread films, and then disputes."""
+        self._follow_changes()
         standings, twice = self.standings.of[kind], self._twice[kind]
         for image, standing in standings.items():
             for miscount in standing.miscounts:
                 yield Need(image, "recount", only=miscount.reader, miscount=miscount)
-        for image, standing in standings.items():
-            for read in standing.first.values():
-                if self.awaits_repeat(read, standing) and self._is_due(read):
-                    yield Need(image, "repeat", only=read.reader)
+        now = datetime.now(UTC)
+        for image, repeats in self._repeats[kind].items():
+            yield from (Need(image, "repeat", only=reader) for due, reader in repeats if due <= now)
         urgent: list[str] = []  # Once training can start, the audit and the test hold it up.
         if len(standings) >= self._params.gate.min_labels:
             urgent = [*islice(twice, self._params.gate.min_images), *self._to_test]
@@ -80,8 +85,12 @@ class ReadingPlan:
         # An external film is read only if its label cannot be used as it is.
         external = (image for image in self.cohort.labels_of(kind) if image not in self._draws)
         for image in dict.fromkeys(chain(begun, urgent, self._order[kind], external)):
+            if image in self._finished[kind]:
+                continue
             if need := self._need_to_read(image, kind):
                 yield need
+            else:
+                self._finished[kind].add(image)
         for image, standing in standings.items():
             if standing.disputed:
                 yield Need(image, "dispute")
@@ -99,9 +108,17 @@ class ReadingPlan:
             return False
         return hash_draw(f"repeat {first.reader}", first.image) < self._params.review.repeat_share
 
-    def _is_due(self, first: Read) -> bool:
-        waited = datetime.now(UTC) - moment(first)
-        return waited >= timedelta(self._params.review.repeat_after_days)
+    def _follow_changes(self) -> None:
+        wait = timedelta(self._params.review.repeat_after_days)
+        for image in self.standings.changed[self._followed :]:
+            for kind, standings in self.standings.of.items():
+                standing = standings.get(image, UNREAD)
+                reads = [r for r in standing.first.values() if self.awaits_repeat(r, standing)]
+                self._finished[kind].discard(image)
+                self._repeats[kind].pop(image, None)
+                if reads:
+                    self._repeats[kind][image] = [(moment(r) + wait, r.reader) for r in reads]
+        self._followed = len(self.standings.changed)
 
     def _need_to_read(self, image: str, kind: Kind) -> Need | None:
         standing = self.standings.of[kind].get(image, UNREAD)

@@ -55,6 +55,7 @@ class Standings:
             if self._checks_counts
         }
         self.of: dict[Kind, dict[str, Standing]] = {kind: {} for kind in self._tasks}
+        self.changed: list[str] = []  # each film, every time that its standing was worked out
         for image in filter(self._films.__contains__, list(self._reads)):
             self._update(image, {kind: cohort.labels.of(kind).get(image) for kind in self._tasks})
 
@@ -89,6 +90,7 @@ class Standings:
         return [other for other in earlier if other.confirmed and other.subject == read.subject]
 
     def _update(self, image: str, labels: dict[Kind, Label | None]) -> None:
+        self.changed.append(image)
         in_round = [read for read in self._reads[image] if read.number > self.round_start]
         for kind, task in self._tasks.items():
             if reads := [read for read in in_round if read.rejected or task.is_in(read)]:
